@@ -18,8 +18,8 @@ def load_history(
     from pathlib import Path
 
     from benchpages.history.tidy import tidy_frame
-    from benchpages.operations.histories import whole_history
-    from benchpages.operations.project import open_project
+    from benchpages.project.histories import whole_history
+    from benchpages.project.project import open_project
 
     with open_project(Path(repo), remote=remote, results_branch=results_branch) as project:
         return tidy_frame(whole_history(project, keep_everything=True))

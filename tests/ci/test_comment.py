@@ -21,7 +21,7 @@ def line(repo, monkeypatch):
     """Six commits, of which the third and fourth were not measured."""
     commits = repo.commits(6)
     # Without links, the reports are easier to read here.
-    monkeypatch.setattr("benchpages.operations.project.web_addresses", lambda *_: {})
+    monkeypatch.setattr("benchpages.project.project.web_addresses", lambda *_: {})
     repo.push_history(commits, {"sort": [1, 1.001, None, None, 1.002, 1]})
     return commits
 

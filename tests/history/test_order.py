@@ -3,12 +3,13 @@
 import pytest
 from support.repos import START
 
-from benchpages.operations.project import open_project
+from benchpages.project.histories import recent_history, whole_history
+from benchpages.project.project import open_project
 
 
 def history_of(repo):
     with open_project(repo.path) as project:
-        return project.history()
+        return whole_history(project)
 
 
 def places(repo):
@@ -96,5 +97,5 @@ def test_a_recent_history_has_no_run_later_than_the_head(repo):
     commits = repo.commits(8)
     repo.push_history(commits, {"a": range(8)})
     with open_project(repo.clone("--depth=1").path) as project:
-        history = project.recent_history(commits[4], commits[5], window=3)
+        history = recent_history(project, commits[4], commits[5], window=3)
     assert [commit.sha for commit in history.commits] == commits[2:6]

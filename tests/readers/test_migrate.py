@@ -7,7 +7,7 @@ import pytest
 from readers.reading import DATA, as_bytes, json_of, runs, values
 from support.repos import START, git, put_on_branch
 
-from benchpages.operations import migrate_trimmed
+from benchpages.operations.migrate import trimmed as migrate_trimmed
 
 PATH = "dev/bench/data.js"
 AUTHOR = {"name": "Test", "email": "author@example.invalid"}

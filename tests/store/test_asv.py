@@ -9,7 +9,8 @@ import pytest
 from support.asv_files import write_catalog, write_run
 from support.repos import benchpages, files_on
 
-from benchpages.operations.project import open_project
+from benchpages.project.histories import whole_history
+from benchpages.project.project import open_project
 
 SHA = "a" * 40
 SIZES = {"params": [["1", "2", "3"]], "param_names": ["n"]}
@@ -106,7 +107,7 @@ def test_a_new_version_is_a_break_and_loses_no_point(repo, tmp_path):
         write_run(tmp_path / "asv", commit, {"time_a": [[1], [], version]})
     repo.run("push-results", tmp_path / "asv")
     with open_project(repo.path) as project:
-        [table] = project.history().tables
+        [table] = whole_history(project).tables
     assert table.epochs.tolist() == [[0, 0, 1, 1]]
 
 

@@ -59,7 +59,7 @@ def changes(
 ) -> None:
     """Say what got slower or faster for good, and at which commit."""
     from benchpages.operations.changes import find_changes
-    from benchpages.operations.project import open_project
+    from benchpages.project.project import open_project
     from benchpages.reports.changes import changes_report
     from benchpages.reports.noise import noise_report
 
@@ -100,8 +100,8 @@ def compare(
     --machine and --env label the runs of files, and choose among those of revisions.
     """
     from benchpages.operations.compare import CompareOptions, compare_sides
-    from benchpages.operations.intake import IntakeOptions
-    from benchpages.operations.project import open_project
+    from benchpages.project.intake import IntakeOptions
+    from benchpages.project.project import open_project
     from benchpages.reports.comparison import comparison_report
 
     intake = IntakeOptions.from_flags(machine, env, input_format, better)
@@ -130,7 +130,7 @@ def accept(
 ) -> None:
     """Add a rule to the config that accepts a commit's regressions."""
     from benchpages.operations import accept as operation
-    from benchpages.operations.project import open_project
+    from benchpages.project.project import open_project
 
     with open_project(repo, remote=remote, results_branch=results_branch) as project:
         acceptance = operation.accept(
@@ -154,7 +154,7 @@ def backtest(
 ) -> None:
     """Replay compare's gate over the history: how often it would have failed, and what lasted."""
     from benchpages.operations.backtest import backtest_project
-    from benchpages.operations.project import open_project
+    from benchpages.project.project import open_project
     from benchpages.reports.backtest import backtest_report
 
     with open_project(repo, remote=remote, results_branch=results_branch) as project:

@@ -77,8 +77,8 @@ def comment(
     """Compare a pull request with its true base, in a comment and the step summary."""
     from benchpages.ci.delivery import Delivery
     from benchpages.operations import comment as operation
-    from benchpages.operations.intake import IntakeOptions
-    from benchpages.operations.project import open_project
+    from benchpages.project.intake import IntakeOptions
+    from benchpages.project.project import open_project
 
     comparing = paths or head or base or factor or fail_on_regression or save_report
     if sum(map(bool, (comparing, post_reports, open_issues))) > 1:
@@ -134,8 +134,8 @@ def init(
     """Detect the harness, and write the config and a workflow. Nothing is overwritten."""
     from benchpages.config.ci import RunSettings
     from benchpages.operations.init import Wishes, initialise
-    from benchpages.operations.intake import IntakeOptions
-    from benchpages.operations.project import open_project
+    from benchpages.project.intake import IntakeOptions
+    from benchpages.project.project import open_project
 
     run = RunSettings(setup=setup or "", command=command or "", output=output or "")
     wishes = Wishes(recipe, source, IntakeOptions.from_flags(machine).machine, remote, deploy_pages, run)

@@ -57,9 +57,9 @@ def _meter(
     **run_flags: object,
 ) -> Iterator["Meter"]:
     from benchpages.measure.selection import Benchmarks
-    from benchpages.operations.intake import IntakeOptions
     from benchpages.operations.measuring import MeasureOptions, open_meter
-    from benchpages.operations.project import open_project
+    from benchpages.project.intake import IntakeOptions
+    from benchpages.project.project import open_project
 
     options = MeasureOptions(IntakeOptions.from_flags(*intake), Benchmarks(bench))
     run = {key: value for key, value in run_flags.items() if value is not None}

@@ -29,9 +29,9 @@ def migrate(
     results_branch: ResultsBranch = None,
 ) -> None:
     """Import the history that asv or github-action-benchmark kept. The old files are left as they are."""
-    from benchpages.operations import migrate as migration
-    from benchpages.operations.intake import IntakeOptions
-    from benchpages.operations.project import open_project
+    from benchpages.operations.migrate import migrate as migration
+    from benchpages.project.intake import IntakeOptions
+    from benchpages.project.project import open_project
 
     options = IntakeOptions.from_flags(machine, env, better=better)
     with open_project(repo, remote=remote, results_branch=results_branch) as project:

@@ -58,8 +58,8 @@ def publish(
     results_branch: ResultsBranch = None,
 ) -> None:
     """Build the site from the results branch."""
-    from benchpages.operations.project import open_project
     from benchpages.operations.publishing import publish as publishing
+    from benchpages.project.project import open_project
 
     options = publishing.PublishOptions(commit_range, html_dir, push, rewrite, overwrite)
     places = {"prefix": prefix, "pages_remote": pages_remote, "pages_branch": pages_branch}
@@ -87,7 +87,7 @@ def preview(
 ) -> None:
     """Serve the site on this machine alone."""
     from benchpages.operations.preview import preview as serve
-    from benchpages.operations.project import open_project
+    from benchpages.project.project import open_project
 
     with open_project(repo, remote=remote, results_branch=results_branch) as project:
         serve(project, html_dir, port, browser, announce=emit)

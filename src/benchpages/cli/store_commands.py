@@ -49,8 +49,8 @@ def push_results(
 ) -> None:
     """Store what a harness wrote on the results branch: all of it, or nothing."""
     from benchpages.operations import push
-    from benchpages.operations.intake import IntakeOptions
-    from benchpages.operations.project import open_project
+    from benchpages.project.intake import IntakeOptions
+    from benchpages.project.project import open_project
 
     options = IntakeOptions.from_flags(machine, env, input_format, better)
     with open_project(repo, remote=remote, results_branch=results_branch) as project:
@@ -76,8 +76,8 @@ def export(
 ) -> None:
     """Print every point of the store, or of result files."""
     from benchpages.operations.export import history_to_export
-    from benchpages.operations.intake import IntakeOptions
-    from benchpages.operations.project import open_project
+    from benchpages.project.intake import IntakeOptions
+    from benchpages.project.project import open_project
     from benchpages.reports.export import as_csv, as_json
 
     options = IntakeOptions.from_flags(machine, env, input_format, better)
@@ -100,7 +100,7 @@ def pull_results(
 ) -> None:
     """Write stored runs and their attached files to a folder."""
     from benchpages.operations import pull
-    from benchpages.operations.project import open_project
+    from benchpages.project.project import open_project
 
     with open_project(repo, remote=remote, results_branch=results_branch) as project:
         emit(pull.pull_results(project, folder, commit, output_format == FolderFormat.asv, overwrite))
@@ -121,7 +121,7 @@ def merge(
 ) -> None:
     """Add the runs of another store, or of a branch of asv's files."""
     from benchpages.operations.merge import merge as merge_from
-    from benchpages.operations.project import open_project
+    from benchpages.project.project import open_project
 
     with open_project(repo, remote=remote, results_branch=results_branch) as project:
         emit(merge_from(project, source, source_branch, dry_run).summary())
@@ -131,7 +131,7 @@ def merge(
 def check(repo: Repo = HERE, remote: Remote = None, results_branch: ResultsBranch = None) -> None:
     """Verify every file on the results branch. Exits 1 if any is damaged or foreign."""
     from benchpages.operations import upkeep
-    from benchpages.operations.project import open_project
+    from benchpages.project.project import open_project
 
     with open_project(repo, remote=remote, results_branch=results_branch) as project:
         is_sound, lines = upkeep.check(project)
@@ -159,7 +159,7 @@ def rm(
 ) -> None:
     """Remove runs by a new commit. A run must match all of --commit, --run and --machine that are given."""
     from benchpages.operations import upkeep
-    from benchpages.operations.project import open_project
+    from benchpages.project.project import open_project
 
     selection = upkeep.Selection(commit or (), run or (), machine, file or (), damaged)
     with open_project(repo, remote=remote, results_branch=results_branch) as project:

@@ -18,7 +18,8 @@ from benchpages.config.loading import FILE_NAME
 from benchpages.config.rules import Accept
 from benchpages.errors import InputError
 from benchpages.history.model import History
-from benchpages.operations.project import Project
+from benchpages.project.histories import whole_history
+from benchpages.project.project import Project
 from benchpages.text import counted
 
 log = logging.getLogger(__name__)
@@ -55,7 +56,7 @@ def accept(
         ]
     except ValueError as error:
         raise InputError(f"{error}. Mend it, or leave out `re:` to match plain text.") from error
-    history = project.history()
+    history = whole_history(project)
     for rule in wanted:
         _check_selection(rule, history)
     known = [_scope(rule) for rule in project.settings.accepts]

@@ -2,13 +2,14 @@
 
 from benchpages.analysis.backtest import Backtest, backtest
 from benchpages.errors import InputError
-from benchpages.operations.project import Project
+from benchpages.project.histories import whole_history
+from benchpages.project.project import Project
 
 
 def backtest_project(
     project: Project, branch: str | None, last: int, factor: float | None, use_stats: bool
 ) -> Backtest:
-    result = backtest(project.history(branch), project.settings, last, factor, use_stats)
+    result = backtest(whole_history(project, branch), project.settings, last, factor, use_stats)
     if not result.compared:
         raise InputError(
             "There is nothing to replay: no two neighbouring measured commits share a series. "

@@ -13,9 +13,9 @@ from benchpages.history.columns import Layouts, RunColumns, columns_of
 from benchpages.history.loading import load_runs
 from benchpages.history.rules import ReadingRules
 from benchpages.model import Run, RunHeader, Series
-from benchpages.operations.commits import Commits
 from benchpages.operations.failed_runs import failure_notes, stands_for, with_failures
-from benchpages.operations.project import Project
+from benchpages.project.commits import Commits
+from benchpages.project.project import Project
 from benchpages.reports.pull_request_data import Base, Report
 from benchpages.store.codec import encode_run
 

@@ -6,12 +6,13 @@ from benchpages.analysis.changes import analyse
 from benchpages.analysis.model import Analysis
 from benchpages.errors import InputError
 from benchpages.history.model import History
-from benchpages.operations.project import Project
+from benchpages.project.histories import whole_history
+from benchpages.project.project import Project
 
 
 def find_changes(project: Project, branch: str | None, since: str | None) -> tuple[History, Analysis]:
     """The whole history is analysed; `since` only leaves out what was found up to that revision."""
-    history = project.history(branch)
+    history = whole_history(project, branch)
     analysis = analyse(history, project.settings)
     if since is None:
         return history, analysis

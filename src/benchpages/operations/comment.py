@@ -19,10 +19,11 @@ from benchpages.errors import InputError, RemoteError
 from benchpages.history.columns import RunColumns
 from benchpages.model import Run, RunHeader
 from benchpages.operations.baseline import Baselines
-from benchpages.operations.commits import Commits
-from benchpages.operations.intake import IntakeOptions, read_runs
-from benchpages.operations.project import Project
-from benchpages.operations.provenance import Provenance
+from benchpages.project.commits import Commits
+from benchpages.project.histories import whole_history
+from benchpages.project.intake import IntakeOptions, read_runs
+from benchpages.project.project import Project
+from benchpages.project.provenance import Provenance
 from benchpages.reports.pull_request import summary
 from benchpages.reports.pull_request_data import Base, Report
 from benchpages.text import counted
@@ -109,7 +110,7 @@ def raise_issues(project: Project, dry_run: bool) -> str:
     job = current_job()
     if job is None and not dry_run:
         raise _not_in_ci("--open-issues")
-    history = project.history()
+    history = whole_history(project)
     issues = new_issues(history, analyse(history, project.settings).events, project.settings.site.url)
     if job is None or dry_run:
         return "\n\n".join(f"# {issue.title}\n\n{issue.body}" for issue in issues) or "No new regression."

@@ -14,8 +14,9 @@ from benchpages.errors import InputError
 from benchpages.history.build import history_of_runs
 from benchpages.history.model import History
 from benchpages.model import DEFAULT_MACHINE, CiRun, Pairs, Run, RunHeader
-from benchpages.operations.intake import IntakeOptions, read_runs
-from benchpages.operations.project import Project
+from benchpages.project.histories import recent_history
+from benchpages.project.intake import IntakeOptions, read_runs
+from benchpages.project.project import Project
 
 Place = tuple[str, Pairs]
 
@@ -144,4 +145,4 @@ def _history(project: Project, sides: Sequence[_Side]) -> History:
         return history_of_runs(runs, project.settings)
     # Files are taken to fork from the revision, which places them among the breaks.
     forked = [msgspec.structs.replace(run, ci=CiRun("", base=revisions[0])) for run in runs]
-    return project.recent_history(revisions[0], revisions[-1], WINDOW, forked)
+    return recent_history(project, revisions[0], revisions[-1], WINDOW, forked)

@@ -12,10 +12,10 @@ from pathlib import Path
 
 from benchpages.errors import InputError
 from benchpages.git.process import Git
-from benchpages.operations.intake import IntakeOptions
-from benchpages.operations.project import open_project
 from benchpages.operations.publishing.publish import PublishOptions, publish
 from benchpages.operations.push import push_results
+from benchpages.project.intake import IntakeOptions
+from benchpages.project.project import open_project
 
 log = logging.getLogger(__name__)
 

@@ -9,10 +9,10 @@ from benchpages.errors import InputError
 from benchpages.history.build import history_of_runs
 from benchpages.history.model import History
 from benchpages.model import Run, Submission
-from benchpages.operations.histories import whole_history
-from benchpages.operations.intake import IntakeOptions, read_runs
-from benchpages.operations.project import Project
-from benchpages.operations.provenance import Provenance
+from benchpages.project.histories import whole_history
+from benchpages.project.intake import IntakeOptions, read_runs
+from benchpages.project.project import Project
+from benchpages.project.provenance import Provenance
 
 
 def history_to_export(project: Project, paths: Sequence[Path], options: IntakeOptions) -> History:

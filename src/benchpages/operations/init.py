@@ -16,7 +16,7 @@ from benchpages.config.ci import RunSettings
 from benchpages.config.loading import FILE_NAME
 from benchpages.errors import BenchpagesError, InputError
 from benchpages.model import DEFAULT_MACHINE
-from benchpages.operations.project import Project
+from benchpages.project.project import Project
 from benchpages.text import without_credentials
 
 _GITLAB_INCLUDE = (

@@ -21,11 +21,11 @@ from benchpages.measure.checkouts import Checkouts
 from benchpages.measure.harness import Harness, Outcome, Workspace
 from benchpages.measure.selection import Benchmarks
 from benchpages.model import DEFAULT_MACHINE, Result, Run, Series, Submission
-from benchpages.operations.commits import Commits
-from benchpages.operations.intake import IntakeOptions, read_runs, settle
-from benchpages.operations.project import Project
-from benchpages.operations.provenance import Provenance
 from benchpages.operations.push import push_submissions
+from benchpages.project.commits import Commits
+from benchpages.project.intake import IntakeOptions, read_runs, settle
+from benchpages.project.project import Project
+from benchpages.project.provenance import Provenance
 from benchpages.store.staging import files_of
 
 log = logging.getLogger(__name__)

@@ -9,10 +9,10 @@ from pathlib import Path
 from benchpages.errors import InputError
 from benchpages.git.branch import RemoteBranch
 from benchpages.model import Submission
-from benchpages.operations.intake import IntakeOptions, settle
-from benchpages.operations.project import Project
 from benchpages.operations.push import Pushed, push_results, push_stage, push_submissions
 from benchpages.progress import track
+from benchpages.project.intake import IntakeOptions, settle
+from benchpages.project.project import Project
 from benchpages.readers import asv
 from benchpages.readers.base import Source
 from benchpages.readers.discovery import read_folder

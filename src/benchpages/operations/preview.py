@@ -9,8 +9,8 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 from benchpages.errors import InputError
-from benchpages.operations.project import Project
 from benchpages.operations.publishing.publish import PublishOptions, publish, site_folder
+from benchpages.project.project import Project
 
 log = logging.getLogger(__name__)
 

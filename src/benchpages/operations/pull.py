@@ -8,8 +8,8 @@ from itertools import chain
 from pathlib import Path
 
 from benchpages.errors import InputError
-from benchpages.operations.project import Project
 from benchpages.operations.upkeep import existing_store
+from benchpages.project.project import Project
 from benchpages.reports.asv_folder import asv_files
 from benchpages.reports.file_names import FileNames
 from benchpages.store import layout

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from benchpages.errors import InputError
 from benchpages.model import Run, Submission
-from benchpages.operations.intake import IntakeOptions, read_runs, settle
-from benchpages.operations.project import Project
-from benchpages.operations.provenance import Provenance
+from benchpages.project.intake import IntakeOptions, read_runs, settle
+from benchpages.project.project import Project
+from benchpages.project.provenance import Provenance
 from benchpages.store import writing
 from benchpages.store.staging import Stage, StagedRun, staging
 from benchpages.text import counted

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from benchpages.errors import InputError
-from benchpages.operations.project import Project
+from benchpages.project.project import Project
 from benchpages.store import layout, writing
 from benchpages.store.checking import find_damage
 from benchpages.store.store import Store

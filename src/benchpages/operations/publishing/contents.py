@@ -15,9 +15,9 @@ from benchpages.history.loading import load_attachments, load_definitions, load_
 from benchpages.history.model import History
 from benchpages.history.rules import ReadingRules
 from benchpages.model import Attachment
-from benchpages.operations.histories import usable_graph, warn_of_strays
-from benchpages.operations.project import Project
 from benchpages.operations.publishing.manifest import SNAPSHOT
+from benchpages.project.histories import usable_graph, warn_of_strays
+from benchpages.project.project import Project
 from benchpages.site.build import build_site
 from benchpages.store.layout import RunFile
 from benchpages.text import counted

@@ -9,11 +9,11 @@ from pathlib import Path
 from benchpages.config.settings import Settings
 from benchpages.errors import InputError
 from benchpages.git.branch import Edit, RemoteBranch, in_fetches
-from benchpages.operations.project import Project
 from benchpages.operations.publishing.folder import SiteFolder
 from benchpages.operations.publishing.manifest import SNAPSHOT, SiteFiles, warn_near_limits
 from benchpages.operations.publishing.pages import SiteBranch, site_prefix
 from benchpages.operations.publishing.runtime import is_runtime, runtime_files
+from benchpages.project.project import Project
 from benchpages.store.layout import MARKER
 
 

@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Collection, Sequence
-from typing import TYPE_CHECKING
 
 from benchpages.git.graph import Graph
 from benchpages.history.build import build_history, ruled_columns
@@ -12,15 +11,13 @@ from benchpages.history.model import History
 from benchpages.history.order import warn_of_side_commits
 from benchpages.history.rules import ReadingRules
 from benchpages.model import Run
+from benchpages.project.project import Project
 from benchpages.store.layout import RunFile
-
-if TYPE_CHECKING:
-    from benchpages.operations.project import Project
 
 log = logging.getLogger(__name__)
 
 
-def whole_history(project: "Project", branch: str | None = None, keep_everything: bool = False) -> History:
+def whole_history(project: Project, branch: str | None = None, keep_everything: bool = False) -> History:
     store = project.store
     store.warn_of_gaps()
     runs = _read(project, store.listing.runs, keep_everything)
@@ -29,7 +26,8 @@ def whole_history(project: "Project", branch: str | None = None, keep_everything
     return history
 
 
-def recent_history(project: "Project", base: str, head: str, window: int, extra: Sequence[Run]) -> History:
+def recent_history(project: Project, base: str, head: str, window: int, extra: Sequence[Run] = ()) -> History:
+    """Of those two commits, the last `window` measured ones up to the base, and runs in memory."""
     graph = project.graph(wanted=(base, head))
     measured = project.store.commits
     before: list[str] = []
@@ -41,7 +39,7 @@ def recent_history(project: "Project", base: str, head: str, window: int, extra:
     return build_history(runs + ruled_columns(extra, project.settings), project.settings, graph)
 
 
-def usable_graph(project: "Project", branch: str | None, commits: Collection[str]) -> Graph | None:
+def usable_graph(project: Project, branch: str | None, commits: Collection[str]) -> Graph | None:
     """None, with a warning, where git knows none of the measured commits."""
     graph = project.graph(branch, commits)
     if not commits or (graph and any(commit in graph.nodes for commit in commits)):
@@ -60,6 +58,6 @@ def warn_of_strays(histories: Sequence[History], runs: Sequence[RunColumns]) -> 
     warn_of_side_commits(histories[0].commits, histories[0].branch, expected)
 
 
-def _read(project: "Project", files: Sequence[RunFile], keep_everything: bool) -> list[RunColumns]:
+def _read(project: Project, files: Sequence[RunFile], keep_everything: bool) -> list[RunColumns]:
     layouts = Layouts()
     return load_runs(project.store, files, ReadingRules(project.settings, layouts, keep_everything), layouts)

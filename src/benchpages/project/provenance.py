@@ -13,7 +13,7 @@ from benchpages.errors import InputError
 from benchpages.git.graph import Node
 from benchpages.measure.hardware import host_hardware
 from benchpages.model import CiRun, Run, Submission
-from benchpages.operations.project import Project
+from benchpages.project.project import Project
 
 log = logging.getLogger(__name__)
 

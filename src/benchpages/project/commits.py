@@ -7,7 +7,7 @@ from benchpages.ci.job import current_job
 from benchpages.errors import InputError
 from benchpages.measure.lineage import Lineage
 from benchpages.measure.selection import read_hash_file
-from benchpages.operations.project import Project
+from benchpages.project.project import Project
 
 HASH_FILE = "HASHFILE:"
 

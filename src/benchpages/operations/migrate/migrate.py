@@ -8,12 +8,12 @@ from itertools import chain
 
 from benchpages.errors import InputError
 from benchpages.model import DEFAULT_MACHINE, Submission
-from benchpages.operations.intake import IntakeOptions, settle
 from benchpages.operations.merge import asv_run_paths, asv_submissions
-from benchpages.operations.migrate_search import DataFile, Finds, search
-from benchpages.operations.migrate_trimmed import with_trimmed
-from benchpages.operations.project import Project
+from benchpages.operations.migrate.search import DataFile, Finds, search
+from benchpages.operations.migrate.trimmed import with_trimmed
 from benchpages.operations.push import push_submissions
+from benchpages.project.intake import IntakeOptions, settle
+from benchpages.project.project import Project
 from benchpages.readers import github_action_benchmark as action
 from benchpages.readers.base import Source
 from benchpages.readers.discovery import read_as, read_paths

@@ -9,7 +9,7 @@ from pathlib import Path
 from benchpages.errors import InputError
 from benchpages.git.branch import RemoteBranch
 from benchpages.operations.merge import asv_run_paths
-from benchpages.operations.project import Project
+from benchpages.project.project import Project
 from benchpages.readers import github_action_benchmark as action
 from benchpages.readers.base import Source
 from benchpages.readers.files import Files

@@ -3,13 +3,12 @@
 import logging
 import os
 import re
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING
 
 import msgspec
 
@@ -23,12 +22,9 @@ from benchpages.git.hosts import web_addresses
 from benchpages.git.private import PrivateRepository
 from benchpages.git.remote import find_remote
 from benchpages.git.revisions import Revisions
-from benchpages.model import COMMIT_PATTERN, Run
+from benchpages.model import COMMIT_PATTERN
 from benchpages.store.store import Store
 from benchpages.text import without_credentials
-
-if TYPE_CHECKING:
-    from benchpages.history.model import History
 
 log = logging.getLogger(__name__)
 
@@ -126,17 +122,6 @@ class Project:
         if graph is None and branch and (graph := self.revisions.graph(None, wanted)):
             log.warning(f"There is no branch `{branch}`, so `{graph.branch}` is used. Set `branches`.")
         return graph
-
-    def history(self, branch: str | None = None) -> "History":
-        from benchpages.operations.histories import whole_history
-
-        return whole_history(self, branch)
-
-    def recent_history(self, base: str, head: str, window: int, extra: Sequence[Run] = ()) -> "History":
-        """Of those two commits, the last `window` measured ones up to the base, and runs in memory."""
-        from benchpages.operations.histories import recent_history
-
-        return recent_history(self, base, head, window, extra)
 
     def _with_site_defaults(self, settings: Settings) -> Settings:
         checkout = self.found_checkout
