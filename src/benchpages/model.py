@@ -15,6 +15,11 @@ MAX_SAMPLES = 100
 COMMIT_PATTERN = r"(?:[0-9a-f]{40}|[0-9a-f]{64})"
 
 
+def is_timing(unit: str) -> bool:
+    """A time or a rate: what a slower runner changes."""
+    return unit == "s" or unit.endswith("/s")
+
+
 class Result(Struct, frozen=True, omit_defaults=True, gc=False):
     """One metric of one benchmark in one run. `value` is in `unit`, and null unless `status` is ok."""
 

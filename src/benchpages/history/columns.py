@@ -8,10 +8,10 @@ from operator import attrgetter
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from benchpages.history.model import FAILED, OK, SKIPPED, Figures, Label
-from benchpages.model import Result, Run, RunHeader
+from benchpages.model import Result, Run, RunHeader, is_timing
 
 # Each array of `Figures`, with its type and what stands for "unknown".
 BLANKS: dict[str, tuple[type[np.generic], float]] = {
@@ -21,6 +21,7 @@ BLANKS: dict[str, tuple[type[np.generic], float]] = {
     "high": (np.float32, np.nan),
     "error": (np.float32, np.nan),
     "count": (np.int32, 0),
+    "fastest": (np.float32, np.nan),
 }
 # The median of n normal samples is this much less certain than their mean: sqrt(pi / 2).
 MEDIAN_PENALTY = 1.2533
@@ -122,7 +123,25 @@ def _figures(results: Sequence[Result]) -> Figures:
         low, high, error = _spread(results, spreads, count)
     else:
         low = high = error = blank("low", size)
-    return Figures(status, values, low, high, error, blank("count", size) if count is None else count)
+    fastest = single([_fastest(result) for result in results]) if any(spreads) else blank("fastest", size)
+    count = blank("count", size) if count is None else count
+    return Figures(status, values, low, high, error, count, fastest)
+
+
+def _fastest(result: Result) -> float:
+    # The other kinds of spread are computed: no sample need have been at their ends.
+    measured = result.samples or (result.spread if result.spread_kind in ("quartiles", "range") else None)
+    if not measured or not is_timing(result.unit):
+        return np.nan
+    return min(measured) if result.unit == "s" else max(measured)
+
+
+def single(values: ArrayLike) -> NDArray[np.float32]:
+    """In single precision. What does not fit is unknown."""
+    with np.errstate(over="ignore"):
+        narrow = np.array(values, np.float32)
+    narrow[np.isinf(narrow)] = np.nan
+    return narrow
 
 
 def _spread(
@@ -136,6 +155,4 @@ def _spread(
     if count is not None:
         widths *= np.where(widths == _WIDTHS["interval"], 1, np.sqrt(np.maximum(count, 1)))
     with np.errstate(over="ignore"):
-        figures = np.array([low, high, np.abs(high - low) / widths], np.float32)
-    figures[np.isinf(figures)] = np.nan
-    return figures
+        return single([low, high, np.abs(high - low) / widths])

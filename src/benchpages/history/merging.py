@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from benchpages.history.columns import MEDIAN_PENALTY, select
+from benchpages.history.columns import MEDIAN_PENALTY, select, single
 from benchpages.history.model import OK, Figures
 
 Indexes = NDArray[np.int32]
@@ -37,7 +37,7 @@ def _combined(sorted_figures: Figures, starts: NDArray[np.intp]) -> Figures:
         return np.add.reduceat(array.astype(np.float64), starts)
 
     def end(extreme: np.ufunc, ends: NDArray[np.float32]) -> NDArray[np.float32]:
-        return _single(np.where(several, extreme.reduceat(extreme(ends, values), starts), ends[starts]))
+        return single(np.where(several, extreme.reduceat(extreme(ends, values), starts), ends[starts]))
 
     lower, upper = values[starts + (sizes - 1) // 2], values[starts + sizes // 2]
     # From the first value, so that equal values scatter by exactly nothing.
@@ -47,17 +47,15 @@ def _combined(sorted_figures: Figures, starts: NDArray[np.intp]) -> Figures:
     errors = sorted_figures.error.astype(np.float64)
     within = np.sqrt(total(np.nan_to_num(errors) ** 2) / total(np.isfinite(errors)) / sizes)
     counts = np.where(several, total(np.maximum(sorted_figures.count, 1)), sorted_figures.count[starts])
+    fastest = sorted_figures.fastest
+    # The fastest sample of a time is below its value, and that of a rate above.
+    is_rate = total(np.nan_to_num(fastest / values - 1)) > 0
     return Figures(
         status=sorted_figures.status[starts],
         values=np.where(lower == upper, lower, lower / 2 + upper / 2),
         low=end(np.fmin, sorted_figures.low),
         high=end(np.fmax, sorted_figures.high),
-        error=_single(np.fmax(within, between)),
+        error=single(np.fmax(within, between)),
         count=counts.clip(0, 2**31 - 1).astype(np.int32),
+        fastest=np.where(is_rate, np.fmax.reduceat(fastest, starts), np.fmin.reduceat(fastest, starts)),
     )
-
-
-def _single(array: NDArray[np.float64]) -> NDArray[np.float32]:
-    narrow = array.astype(np.float32)
-    narrow[np.isinf(narrow)] = np.nan
-    return narrow

@@ -51,6 +51,8 @@ class Figures:
     error: NDArray[np.float32]
     # How many samples are behind the value; 0 if unknown.
     count: NDArray[np.int32]
+    # Of a timing: its fastest sample or, without samples, the fast end of its quartiles or range.
+    fastest: NDArray[np.float32]
 
 
 @dataclass(frozen=True)
