@@ -10,8 +10,8 @@ from collections import Counter
 from pathlib import Path
 
 from benchpages.errors import InputError
-from benchpages.readers.base import Source
 from benchpages.readers.discovery import read_file
+from benchpages.readers.source import Source
 
 PIECES = [
     b"\n",

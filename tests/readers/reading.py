@@ -7,8 +7,8 @@ import pytest
 
 from benchpages.errors import InputError
 from benchpages.model import Series
-from benchpages.readers.base import Source
 from benchpages.readers.discovery import read_file, read_paths
+from benchpages.readers.source import Source
 
 DATA = Path(__file__).parent / "data"
 

@@ -12,8 +12,8 @@ from readers.reading import DATA, refusal, runs, text_of, values
 from benchpages.errors import InputError
 from benchpages.model import Result
 from benchpages.readers import files, registry
-from benchpages.readers.base import Reader, Source
 from benchpages.readers.discovery import read_file, read_paths
+from benchpages.readers.source import Reader, Source
 
 SAMPLES = sorted(path.name for path in DATA.glob("*.*") if path.suffix in (".txt", ".json", ".xml"))
 

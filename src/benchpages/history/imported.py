@@ -7,7 +7,7 @@ from statistics import median
 
 from benchpages.history.columns import Layout, RunColumns
 from benchpages.history.model import Label
-from benchpages.readers.seam import IMPORTED, MEAN, Name, continuations, may_be_skew
+from benchpages.readers.imported_series import IMPORTED, MEAN, Name, continuations, may_be_skew
 
 # How many points on each side of the seam tell the level there.
 _POINTS = 5

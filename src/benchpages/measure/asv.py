@@ -15,6 +15,7 @@ from typing import Any
 
 import json5
 
+from benchpages.decoding import decode_text
 from benchpages.errors import InputError
 from benchpages.git.checkout import Checkout
 from benchpages.git.process import Git
@@ -39,7 +40,9 @@ class AsvHarness(Harness):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self._conf: dict[str, Any] = json5.loads(self.conf_path.read_bytes().decode("utf-8-sig"))
+        self._conf: dict[str, Any] = json5.loads(
+            decode_text(self.conf_path.read_bytes(), str(self.conf_path))
+        )
         self._check_repository()
         if found := shutil.which("asv"):
             self._asv = [found]

@@ -6,8 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Self, TypeVar
 
-from charset_normalizer import from_bytes
-
+from benchpages.decoding import decode_text
 from benchpages.errors import InputError
 from benchpages.model import Result, Series
 
@@ -51,7 +50,7 @@ def read_hash_file(path: str) -> list[tuple[str, str]]:
         ) from error
     if len(data) > MAX_HASH_FILE_BYTES:
         raise InputError(f"{path}: is over {MAX_HASH_FILE_BYTES // 2**20} MiB. Give a range instead.")
-    lines = enumerate(str(from_bytes(data).best() or "").splitlines(), 1)
+    lines = enumerate(decode_text(data, path).splitlines(), 1)
     words = ((number, re.match(r"""[\s"']*([^\s,;"']*)""", line)) for number, line in lines)
     return [(word[1], f"{path}, line {number}") for number, word in words if word and word[1][:1] not in "#"]
 

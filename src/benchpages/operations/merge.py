@@ -13,9 +13,9 @@ from benchpages.operations.push import Pushed, push_results, push_stage, push_su
 from benchpages.progress import track
 from benchpages.project.intake import IntakeOptions, settle
 from benchpages.project.project import Project
-from benchpages.readers import asv
-from benchpages.readers.base import Source
 from benchpages.readers.discovery import read_folder
+from benchpages.readers.formats import asv
+from benchpages.readers.source import Source
 from benchpages.store import layout
 from benchpages.store.staging import staging
 from benchpages.store.store import Store

@@ -9,9 +9,9 @@ from pathlib import Path
 from benchpages.errors import BenchpagesError, InputError
 from benchpages.model import Submission
 from benchpages.progress import track
-from benchpages.readers.base import Reader, Source
 from benchpages.readers.files import Files, files_in, standard_input
 from benchpages.readers.registry import format_names, reader_named, readers
+from benchpages.readers.source import Reader, Source
 from benchpages.readers.validation import validated
 from benchpages.text import counted
 

@@ -10,8 +10,8 @@ from io import BytesIO
 from pathlib import Path
 
 from benchpages.errors import InputError
-from benchpages.readers.base import Source
 from benchpages.readers.limits import MAX_FILE_BYTES, MAX_NESTING
+from benchpages.readers.source import Source
 
 _GZIP_MAGIC = b"\x1f\x8b"
 _TOO_LARGE = (

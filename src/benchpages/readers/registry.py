@@ -5,7 +5,7 @@ from functools import cache
 from importlib import import_module
 
 from benchpages.errors import InputError
-from benchpages.readers.base import Reader
+from benchpages.readers.source import Reader
 
 ENTRY_POINT_GROUP = "benchpages.readers"
 
@@ -56,7 +56,7 @@ def format_names() -> str:
 @cache
 def _built_in(name: str) -> Reader:
     module = "own" if name == "benchpages" else name.replace("-", "_")
-    reader: Reader = import_module(f"benchpages.readers.{module}").READER
+    reader: Reader = import_module(f"benchpages.readers.formats.{module}").READER
     return reader
 
 

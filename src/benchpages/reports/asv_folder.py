@@ -12,8 +12,8 @@ from typing import Any
 from msgspec.structs import replace
 
 from benchpages.model import Definition, Pairs, Result, Run, Series
-from benchpages.readers.asv import HARDWARE_KEYS, VARIABLE_PREFIX
-from benchpages.readers.asv_catalog import KINDS
+from benchpages.readers.formats.asv import HARDWARE_KEYS, VARIABLE_PREFIX
+from benchpages.readers.formats.asv.catalog import KINDS
 from benchpages.reports.file_names import FileNames
 
 _COLUMNS = [

@@ -10,9 +10,9 @@ from benchpages.errors import InputError
 from benchpages.git.branch import RemoteBranch
 from benchpages.operations.merge import asv_run_paths
 from benchpages.project.project import Project
-from benchpages.readers import github_action_benchmark as action
-from benchpages.readers.base import Source
 from benchpages.readers.files import Files
+from benchpages.readers.formats import github_action_benchmark as action
+from benchpages.readers.source import Source
 from benchpages.store import layout
 
 # Branches of code are not searched: `perf-fix` may hold a test's data.js.

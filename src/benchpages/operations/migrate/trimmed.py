@@ -11,8 +11,8 @@ from typing import Any
 
 from benchpages.errors import InputError
 from benchpages.git.branch import RemoteBranch
-from benchpages.readers.base import Source
-from benchpages.readers.github_action_benchmark import Suites, suites_in
+from benchpages.readers.formats.github_action_benchmark import Suites, suites_in
+from benchpages.readers.source import Source
 
 log = logging.getLogger(__name__)
 

@@ -5,9 +5,9 @@ from functools import partial
 from typing import Any
 
 from benchpages.model import Result, Submission
-from benchpages.readers.base import Reader, Source
 from benchpages.readers.limits import MAX_NESTING
 from benchpages.readers.results import measured
+from benchpages.readers.source import Reader, Source
 
 
 def results_of(name: str, figures: dict[str, Any]) -> Iterator[Result]:

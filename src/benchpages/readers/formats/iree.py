@@ -8,10 +8,10 @@ from typing import Any
 from msgspec.structs import replace
 
 from benchpages.model import Result, Submission
-from benchpages.readers.base import Reader, Source
 from benchpages.readers.facts import commit_hash, hardware
-from benchpages.readers.google_benchmark import results_of
+from benchpages.readers.formats.google_benchmark import results_of
 from benchpages.readers.results import around, measured
+from benchpages.readers.source import Reader, Source
 
 Entry = dict[str, Any]
 # `Model(source) [targets][flags] runtime(loader)[flags] with input @ device`. The name is IREE's own key.

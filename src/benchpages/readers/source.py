@@ -6,10 +6,10 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
-from math import inf
 from operator import itemgetter
 from typing import Any
 
+from benchpages.decoding import decode_text
 from benchpages.errors import InputError
 from benchpages.model import Result, Run, Submission
 from benchpages.readers.results import OCCURRENCE, numbered, with_plain_names
@@ -44,12 +44,7 @@ class Source:
     @cached_property
     def text(self) -> str:
         """The content without colour codes and CI timestamps."""
-        from charset_normalizer import from_bytes
-
-        # The first in which the file is valid: by likelihood alone, short UTF-8 can pass for cp1252.
-        order = [json.detect_encoding(self.data).replace("-", "_").removesuffix("_sig"), "cp1252", "latin_1"]
-        readings = from_bytes(self.data, cp_isolation=order, threshold=inf, preemptive_behaviour=False)
-        decoded = str(min(readings, key=lambda reading: order.index(reading.encoding), default=""))
+        decoded = decode_text(self.data, self.name)
         return _LOG_PREFIX.sub("", _ESCAPE.sub("", re.sub(r"\r+\n?", "\n", decoded)))
 
     @property

@@ -5,8 +5,8 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from benchpages.model import Better, Result
+from benchpages.readers.imported_series import PACKAGE
 from benchpages.readers.results import measured
-from benchpages.readers.seam import PACKAGE
 from benchpages.units import direction
 
 _SUFFIX = re.compile(r"(.+)-([1-9]\d{0,3})")

@@ -6,10 +6,10 @@ from functools import partial
 from typing import Any
 
 from benchpages.model import Better, Result, Submission
-from benchpages.readers.base import Reader, Source
 from benchpages.readers.facts import hardware
+from benchpages.readers.imported_series import JOB
 from benchpages.readers.results import between, measured, unmeasured
-from benchpages.readers.seam import JOB
+from benchpages.readers.source import Reader, Source
 
 _ARGUMENT = re.compile(r'(\w++): ((?:"(?:[^"\\]|\\.)*+"|(?!, \w++: ).)*+)(?:, |$)', re.DOTALL)
 # How long a job measures does not change what it measures.

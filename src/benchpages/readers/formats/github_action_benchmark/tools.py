@@ -7,12 +7,13 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from benchpages.model import Better, Result
-from benchpages.readers import benchmarkdotnet, go_names, google_benchmark, jmh, julia
-from benchpages.readers.entries import margin_of
-from benchpages.readers.pytest_benchmark import split_test_id
+from benchpages.readers.formats import benchmarkdotnet, google_benchmark, jmh, julia
+from benchpages.readers.formats.cargo_text import libtest_result
+from benchpages.readers.formats.entries import margin_of
+from benchpages.readers.formats.go import names as go_names
+from benchpages.readers.formats.pytest_benchmark import split_test_id
+from benchpages.readers.imported_series import MEAN
 from benchpages.readers.results import around, measured
-from benchpages.readers.rust_text import libtest_result
-from benchpages.readers.seam import MEAN
 from benchpages.units import base_unit, direction, metric_of
 
 Bench = dict[str, Any]

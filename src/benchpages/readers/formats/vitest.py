@@ -5,8 +5,8 @@ from pathlib import PureWindowsPath
 from typing import Any
 
 from benchpages.model import Result, Submission
-from benchpages.readers.base import Reader, Source
 from benchpages.readers.results import around, measured, unmeasured
+from benchpages.readers.source import Reader, Source
 
 
 def _read(source: Source) -> Iterator[Submission]:

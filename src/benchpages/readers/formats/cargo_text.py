@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 
 from benchpages.errors import InputError
 from benchpages.model import Result
-from benchpages.readers.base import Source
 from benchpages.readers.facts import number
 from benchpages.readers.results import around, between, measured, unmeasured
+from benchpages.readers.source import Source
 from benchpages.units import base_unit, direction, metric_of
 
 _NUMBER = r"\d++(?:,\d{3})*+(?:\.\d++)?"

@@ -12,9 +12,9 @@ from statistics import fmean
 from typing import Any
 
 from benchpages.model import Result, Submission
-from benchpages.readers.base import Reader, Source
 from benchpages.readers.facts import commit_hash, hardware, param_text, timestamp
 from benchpages.readers.results import between, measured, unmeasured
+from benchpages.readers.source import Reader, Source
 
 Entry = dict[str, Any]
 _NO_PARAMS = ("name", "warmup_iterations", "measurement_iterations")

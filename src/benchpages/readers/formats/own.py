@@ -7,9 +7,9 @@ from typing import Any
 import msgspec
 
 from benchpages.model import Definition, Result, Run, Submission
-from benchpages.readers.base import Reader, Source
-from benchpages.readers.entries import KEYS, pairs, result_of, unknown_keys
 from benchpages.readers.facts import timestamp
+from benchpages.readers.formats.entries import KEYS, pairs, result_of, unknown_keys
+from benchpages.readers.source import Reader, Source
 from benchpages.units import base_unit
 
 NEWEST_FORMAT = 1

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from benchpages.model import Better, Result, Status, Submission
-from benchpages.readers.base import Reader, Source
 from benchpages.readers.facts import hardware, timestamp
-from benchpages.readers.go_names import cpu_suffixes, results_of, series_of, split_suffix
+from benchpages.readers.formats.go.names import cpu_suffixes, results_of, series_of, split_suffix
 from benchpages.readers.results import unmeasured
+from benchpages.readers.source import Reader, Source
 
 _EXAMPLE = "BenchmarkSort-8  1000  154.7 ns/op"
 _NAME = re.compile(r"Benchmark(?![a-z])\S*+")

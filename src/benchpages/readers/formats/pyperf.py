@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from benchpages.model import Result, Submission
-from benchpages.readers.base import Reader, Source
 from benchpages.readers.facts import commit_hash, hardware, timestamp
 from benchpages.readers.results import measured
+from benchpages.readers.source import Reader, Source
 
 # From pyperf's unit to ours and the metric. `--track-memory` replaces times by sizes.
 _UNITS = {"second": ("s", "time"), "byte": ("B", "memory"), "integer": ("", "value")}

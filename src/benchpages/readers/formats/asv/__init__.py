@@ -10,9 +10,9 @@ from typing import Any
 import msgspec
 
 from benchpages.model import Better, Result, Run, Status, Submission
-from benchpages.readers.asv_catalog import Catalog, catalog_beside, distinct_reprs
-from benchpages.readers.base import Reader, Source
+from benchpages.readers.formats.asv.catalog import Catalog, catalog_beside, distinct_reprs
 from benchpages.readers.results import measured, unmeasured
+from benchpages.readers.source import Reader, Source
 from benchpages.text import without_credentials
 
 # asv's name for each fact about a machine, and ours.

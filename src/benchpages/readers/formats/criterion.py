@@ -5,9 +5,9 @@ from pathlib import PurePath
 from typing import Any
 
 from benchpages.model import Result, Submission
-from benchpages.readers.base import Reader, Source
+from benchpages.readers.formats.cargo_text import CRITERION_MARK, results_in, split_id
 from benchpages.readers.results import measured
-from benchpages.readers.rust_text import CRITERION_MARK, results_in, split_id
+from benchpages.readers.source import Reader, Source
 from benchpages.units import metric_of
 
 _AMOUNTS = {"bytes": "B", "bytesdecimal": "B", "elements": "elem", "bits": "bit"}

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from typing import Any
 
 from benchpages.model import Better, Result, Submission
-from benchpages.readers.base import Reader, Source
 from benchpages.readers.facts import param_text
+from benchpages.readers.imported_series import JMH_TIMES
 from benchpages.readers.results import between, measured
-from benchpages.readers.seam import JMH_TIMES
+from benchpages.readers.source import Reader, Source
 from benchpages.units import metric_of
 
 # The score of `p0.99` is taken over all samples, so it is not the median of each iteration's.

@@ -5,9 +5,9 @@ from functools import partial
 from typing import Any
 
 from benchpages.model import Result, Submission
-from benchpages.readers.base import Reader, Source
 from benchpages.readers.facts import hardware, param_text, timestamp, without_folders
 from benchpages.readers.results import measured, unmeasured
+from benchpages.readers.source import Reader, Source
 from benchpages.text import without_credentials
 
 # Version 2's metrics, under the names that continue version 1's series.

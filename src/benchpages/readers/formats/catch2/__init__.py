@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from xml.etree import ElementTree
 
 from benchpages.model import Result, Submission
-from benchpages.readers.base import Reader, Source
-from benchpages.readers.catch2_console import HEADER, case_param, results_in
+from benchpages.readers.formats.catch2.console import HEADER, case_param, results_in
 from benchpages.readers.limits import MAX_NESTING
 from benchpages.readers.results import between, measured, unmeasured
+from benchpages.readers.source import Reader, Source
 
 _ROOT = re.compile(r"<(Catch|Catch2TestRun)[\s>]")
 

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from typing import Any
 
 from benchpages.model import Result, Submission
-from benchpages.readers.base import Reader, Source
 from benchpages.readers.facts import commit_hash, hardware, timestamp, without_folders
+from benchpages.readers.imported_series import TEST_ID
 from benchpages.readers.results import between, measured
-from benchpages.readers.seam import TEST_ID
+from benchpages.readers.source import Reader, Source
 
 
 def split_test_id(test_id: str, values: dict[str, Any]) -> tuple[str, dict[str, str]]:

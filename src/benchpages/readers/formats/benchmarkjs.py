@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 
 from benchpages.model import Result, Submission
-from benchpages.readers.base import Reader, Source
 from benchpages.readers.facts import number
 from benchpages.readers.results import around, measured, unmeasured
+from benchpages.readers.source import Reader, Source
 
 # Consoles spell ± in several ways.
 _FIGURES = re.compile(

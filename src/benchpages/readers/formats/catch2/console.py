@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from benchpages.model import Result
-from benchpages.readers.base import Source
+from benchpages.readers.imported_series import TEST_CASE
 from benchpages.readers.results import between, measured, unmeasured
-from benchpages.readers.seam import TEST_CASE
+from benchpages.readers.source import Source
 
 HEADER = re.compile(r"^benchmark name ++samples ++iterations ++(mean)?", re.MULTILINE)
 _EXAMPLE = "sort  100  208  7.1968 ms, then two lines of three times"

@@ -10,10 +10,10 @@ import msgspec
 from msgspec.structs import replace
 
 from benchpages.model import Submission
-from benchpages.readers.action_tools import results_of
-from benchpages.readers.base import Reader, Source
 from benchpages.readers.facts import commit_hash, timestamp
-from benchpages.readers.seam import IMPORTED
+from benchpages.readers.formats.github_action_benchmark.tools import results_of
+from benchpages.readers.imported_series import IMPORTED
+from benchpages.readers.source import Reader, Source
 from benchpages.text import counted
 
 log = logging.getLogger(__name__)

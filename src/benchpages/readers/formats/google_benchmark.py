@@ -6,9 +6,9 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from benchpages.model import Better, Result, Submission
-from benchpages.readers.base import Reader, Source
 from benchpages.readers.facts import hardware, timestamp
 from benchpages.readers.results import around, measured, unmeasured
+from benchpages.readers.source import Reader, Source
 
 Row = dict[str, Any]
 

@@ -6,9 +6,9 @@ from math import nan
 from typing import Any
 
 from benchpages.model import Better, Result, Submission
-from benchpages.readers.base import Reader, Source
 from benchpages.readers.facts import param_text
 from benchpages.readers.results import between, measured
+from benchpages.readers.source import Reader, Source
 
 # The file has no units: these are those of Bencher's built-in measures.
 _MEASURES: dict[str, tuple[str, Better]] = {

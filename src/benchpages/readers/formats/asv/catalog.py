@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from benchpages.model import Definition
-from benchpages.readers.base import Source
+from benchpages.readers.source import Source
 
 log = logging.getLogger(__name__)
 

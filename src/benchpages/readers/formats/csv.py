@@ -11,9 +11,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from benchpages.model import Run, Submission
-from benchpages.readers.base import Reader, Source
-from benchpages.readers.csv_numbers import NumberStyle, split_unit
-from benchpages.readers.entries import pairs, result_of
+from benchpages.readers.formats.entries import pairs, result_of
+from benchpages.readers.numbers import NumberStyle, split_unit
+from benchpages.readers.source import Reader, Source
 from benchpages.units import base_unit
 
 log = logging.getLogger(__name__)

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from benchpages.model import Result, Submission
-from benchpages.readers.base import Reader, Source
-from benchpages.readers.rust_text import LIBTEST_MARK, failed, libtest_result, results_in
+from benchpages.readers.formats.cargo_text import LIBTEST_MARK, failed, libtest_result, results_in
+from benchpages.readers.source import Reader, Source
 
 
 def _read(source: Source) -> Iterator[Submission]:

@@ -1,0 +1,1 @@
+"""One module or package a format. Each has a `READER`, which `registry.py` lists."""
