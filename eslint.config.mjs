@@ -18,11 +18,6 @@ export default [
           selector: "MemberExpression[property.name=/^(innerHTML|outerHTML|insertAdjacentHTML)$/]",
           message: "Names are users' text: build elements with `el`.",
         },
-        {
-          selector:
-            "ExportDefaultDeclaration, ExportAllDeclaration, ExportSpecifier, ImportDefaultSpecifier, ImportNamespaceSpecifier",
-          message: "benchpages/site/assets.py joins only named imports and exported declarations.",
-        },
       ],
     },
   },

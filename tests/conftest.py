@@ -1,9 +1,20 @@
 import os
+import subprocess
+import sys
 
 import pytest
 from support.repos import Repo
 
+from benchpages.site.runtime import FOLDER
+
 _PLATFORM = ("GITHUB_", "GITLAB_", "CI_", "RUNNER_", "BENCHPAGES_", "GIT_", "GH_TOKEN", "PYTEST_XDIST_")
+
+
+def pytest_sessionstart():
+    """An editable install keeps the charts' specs as they were when it was made."""
+    source, built = FOLDER / "specs.py", FOLDER / "specs.js"
+    if not built.exists() or built.stat().st_mtime < source.stat().st_mtime:
+        subprocess.run([sys.executable, "-P", source], check=True)
 
 
 @pytest.fixture(autouse=True, scope="session")

@@ -5,20 +5,7 @@ import { MissingFile } from "./data/load.js";
 import { el, fill } from "./dom.js";
 import { notice } from "./parts.js";
 import { onChange } from "./state.js";
-import { benchmarkView } from "./views/benchmark.js";
-import { changesView } from "./views/changes.js";
-import { commitView } from "./views/commit.js";
-import { compareView } from "./views/compare.js";
-import { overviewView } from "./views/overview.js";
-
-// A view is set up once, and returns what draws it for the current state.
-const VIEWS = {
-  index: overviewView,
-  benchmark: benchmarkView,
-  changes: changesView,
-  compare: compareView,
-  commit: commitView,
-};
+import "./custom.js";
 
 function explain(error) {
   if (!(error instanceof MissingFile)) return;
@@ -53,18 +40,19 @@ async function run(setUp, root) {
   redraw();
 }
 
-function start() {
+/** `views/x.js` exports `xView`, which sets the view up once and returns what draws it for the current state. */
+async function start() {
   startChrome();
   const { page } = document.body.dataset;
-  const root = document.getElementById(page === "index" ? "list" : "view");
-  if (root) run(VIEWS[page], root);
+  const [view, id] = page === "index" ? ["overview", "list"] : [page, "view"];
+  const root = document.getElementById(id);
   if (page === "index") onChange(followAsvLink);
+  if (!root) return;
+  root.setAttribute("aria-busy", "true");
+  await run((await import(`js/views/${view}.js`))[`${view}View`], root);
 }
 
 restoreTheme();
 addEventListener("error", (event) => explain(event.error));
 addEventListener("unhandledrejection", (event) => explain(event.reason));
-addEventListener(
-  "DOMContentLoaded",
-  () => (document.body.dataset.page === "index" && followAsvLink()) || start(),
-);
+if (document.body.dataset.page !== "index" || !followAsvLink()) start();

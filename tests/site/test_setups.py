@@ -78,6 +78,28 @@ def test_the_title_logo_styles_and_templates_can_be_overridden(repo, tmp_path, v
     assert page.evaluate("getComputedStyle(document.querySelector('h1')).color") == "rgb(1, 2, 3)"
 
 
+def test_an_override_may_use_all_that_es_modules_allow(repo, tmp_path, visit):
+    files = {
+        "theme/js/custom.js": """
+            import { counted as many } from './format.js'
+            import greet, * as ours from "./ours/words.js"; // Größe
+            // import gone from "./gone.js";
+            const { el } = await import("./dom.js");
+            document.querySelector("footer").append(el("b", greet(many(ours.two, "core"))));""",
+        "theme/js/ours/words.js": "export { n as two }; const n = 2; export default (x) => `µ ${x}</script>`",
+        "theme/js/stray.js": "",
+        "benchpages.toml": '[site]\ntemplates = "theme"',
+    }
+    commits = [repo.commit(files=files)]
+    repo.push({"a": 1})
+    said = repo.run("publish", "-o", tmp_path / "site").err
+    assert ("stray.js" in said, "words.js" in said) == (True, False)
+    page = visit(published(repo, commits, tmp_path / "site")).open("index.html")
+    assert page.inner_text("footer b") == "µ 2 cores</script>"
+    (repo.path / "theme/js/ours/words.js").unlink()
+    assert "`js/ours/words.js`, which is not there" in repo.run("publish", status=2).err
+
+
 @pytest.mark.parametrize(
     ("setting", "template", "expected"),
     [

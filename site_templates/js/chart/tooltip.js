@@ -1,12 +1,12 @@
 // What is said of a point.
-import { pointText } from "../compare/report.js";
+import { pointText } from "../views/compare/report.js";
 import { hardwareAt, loadRuns, previousCommit } from "../data/catalog.js";
 import { OK } from "../data/tiles.js";
 import { el } from "../dom.js";
 import { counted, day, joined, ratioText, readable, shortHash } from "../format.js";
 import { changePill, link, tagPills } from "../parts.js";
 import { commitUrl, compareUrl, webUrl } from "../site.js";
-import { suspectsUrl } from "../views/event.js";
+import { suspectsUrl } from "../views/changes/event.js";
 
 const MOST_RUN_LINKS = 3;
 

@@ -1,4 +1,4 @@
-// What `benchpages/site/catalog.py` writes: tables, commits, series and runs.
+// What `benchpages/site/data/catalog.py` writes: tables, commits, series and runs.
 import { site } from "../site.js";
 import { load, memoized } from "./load.js";
 

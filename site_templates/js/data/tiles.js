@@ -1,4 +1,4 @@
-// Reads the points that `benchpages/site/tiles.py` writes.
+// Reads the points that `benchpages/site/data/tiles.py` writes.
 import { load, memoized } from "./load.js";
 
 export const ABSENT = 0;

@@ -1,9 +1,9 @@
 // One benchmark: its charts, its changes and its source.
-import { downloadCsv } from "../benchmark/csv.js";
-import { loadPanels, splitOf } from "../benchmark/lines.js";
-import { panelCard } from "../benchmark/panel.js";
-import { dimensionsOf, labelFor, select, seriesOf, varying } from "../benchmark/selection.js";
-import { filters, options } from "../benchmark/toolbar.js";
+import { downloadCsv } from "./benchmark/csv.js";
+import { loadPanels, splitOf } from "./benchmark/lines.js";
+import { panelCard } from "./benchmark/panel.js";
+import { dimensionsOf, labelFor, select, seriesOf, varying } from "./benchmark/selection.js";
+import { filters, options } from "./benchmark/toolbar.js";
 import { drawHistory } from "../chart/history.js";
 import { loadRuntime } from "../chart/plot.js";
 import { commitsOf, focusOnLinkedCommit } from "../chart/range.js";

@@ -6,7 +6,7 @@ import { el, fill, refill } from "../dom.js";
 import { counted, matcher, seriesName, shortHash, sizeOf } from "../format.js";
 import { paged } from "../parts.js";
 import { state, update } from "../state.js";
-import { eventCard } from "./event.js";
+import { eventCard } from "./changes/event.js";
 
 const isOpen = (change) => change.state === "open" && change.verdict === "regression";
 const KINDS = [

@@ -1,5 +1,5 @@
 // One commit: its runs, their hardware and files, what changed there, and every result.
-import { pointText } from "../compare/report.js";
+import { pointText } from "./compare/report.js";
 import { newSearchBox } from "../controls.js";
 import { findCommit, loadCatalog, loadRuns, loadSeries, previousCommit } from "../data/catalog.js";
 import { load } from "../data/load.js";
@@ -9,7 +9,7 @@ import { counted, dayAndTime, joined, matcher, readable, seriesName, shortHash, 
 import { fold, link, notice, paged, seriesLink, setTitle, tagPills } from "../parts.js";
 import { commitUrl, compareUrl, site, sourceUrl, webUrl } from "../site.js";
 import { state } from "../state.js";
-import { changeRow } from "./event.js";
+import { changeRow } from "./changes/event.js";
 
 const PLACES = {
   release: "This release is not on the branch’s first-parent line. It is charted where it forks from it.",

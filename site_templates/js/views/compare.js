@@ -1,6 +1,6 @@
 // Two commits side by side, or two machines or environments at one commit.
-import { compareCommits, compareTables } from "../compare/pairs.js";
-import { byVerdict, markdown, sections, tallies } from "../compare/report.js";
+import { compareCommits, compareTables } from "./compare/pairs.js";
+import { byVerdict, markdown, sections, tallies } from "./compare/report.js";
 import {
   chosenCommits,
   chosenTables,
@@ -9,7 +9,7 @@ import {
   suggestions,
   swapButton,
   tableField,
-} from "../compare/sides.js";
+} from "./compare/sides.js";
 import { copyButton, newSearchBox, tabs } from "../controls.js";
 import { loadCatalog } from "../data/catalog.js";
 import { el, fill, refill } from "../dom.js";

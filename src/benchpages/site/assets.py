@@ -1,18 +1,15 @@
-"""The templates, and the style sheet, script and logo made from them."""
+"""The templates, and the style sheet and logo made from them."""
 
-import posixpath
 import re
 from importlib.resources import files
 from pathlib import Path
 
 from benchpages.config.site import SiteSettings
 from benchpages.errors import InputError
-from benchpages.site.files import Writing, write
+from benchpages.site.data.files import Writing, write
 
 LOGO_TYPES = (".svg", ".png", ".jpg", ".jpeg", ".gif", ".webp", ".avif", ".ico")
 _CSS_IMPORT = re.compile(r'^@import "(.+)";$', re.MULTILINE)
-_JS_IMPORT = re.compile(r'^import (\{[^}]*\}) from "(.+)";$', re.MULTILINE)
-_JS_EXPORT = re.compile(r"^export ((?:async function|function|const|class) (\w+))", re.MULTILINE)
 
 
 class Templates:
@@ -43,7 +40,6 @@ def write_assets(templates: Templates, settings: SiteSettings) -> Writing[dict[s
     style = _CSS_IMPORT.sub(lambda found: templates.text(f"css/{found[1]}"), templates.text("css/site.css"))
     return {
         "style": (yield from write("assets", "site.css", style.encode())),
-        "script": (yield from write("assets", "site.js", _bundle(templates, "js/main.js").encode())),
         "logo": (yield from _write_logo(templates, settings.logo)),
     }
 
@@ -57,25 +53,3 @@ def _write_logo(templates: Templates, logo: str) -> Writing[str]:
             f"{logo}: `site.logo` must name an image file ({', '.join(LOGO_TYPES)}). Mend or remove it."
         )
     return write("assets", f"logo{path.suffix.lower()}", path.read_bytes())
-
-
-def _bundle(templates: Templates, entry: str) -> str:
-    """Join ES modules into one plain script, as browsers load no module from `file://`."""
-    modules: list[str] = []
-    seen: set[str] = set()
-
-    def add(name: str) -> None:
-        def imported(found: re.Match[str]) -> str:
-            other = posixpath.normpath(posixpath.join(posixpath.dirname(name), found[2]))
-            if other not in seen:
-                add(other)
-            return f'const {found[1]} = modules["{other}"];'
-
-        seen.add(name)
-        source = _JS_IMPORT.sub(imported, templates.text(name))
-        exports = ", ".join(export for _, export in _JS_EXPORT.findall(source))
-        body = _JS_EXPORT.sub(r"\1", source)
-        modules.append(f'modules["{name}"] = (() => {{\n{body}return {{ {exports} }};\n}})();\n')
-
-    add(entry)
-    return f'"use strict";\n{{\nconst modules = {{}};\n{"".join(modules)}}}\n'

@@ -1,4 +1,4 @@
-"""Every file of the site but the runtime's. The same inputs give the same bytes."""
+"""Every file of the site. The same inputs give the same bytes."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -7,14 +7,27 @@ from benchpages.analysis.model import Analysis
 from benchpages.config.settings import Settings
 from benchpages.history.model import History
 from benchpages.site.assets import Templates, write_assets
-from benchpages.site.catalog import write_catalog
-from benchpages.site.files import File, digest
-from benchpages.site.overview import write_overview
+from benchpages.site.data.catalog import write_catalog
+from benchpages.site.data.files import File, Writing, digest, write_data
+from benchpages.site.data.sheets import Sheet, sheets_of
 from benchpages.site.rendering import Renderer
-from benchpages.site.runtime import SPECS_FILE, VEGA_FILE, runtime_folder
-from benchpages.site.sheets import sheets_of
+from benchpages.site.runtime import write_runtime
+from benchpages.site.scripts import write_scripts
+from benchpages.site.views.benchmark import write_benchmarks
+from benchpages.site.views.changes import write_changes
+from benchpages.site.views.commit import write_runs
+from benchpages.site.views.compare import write_evidence
+from benchpages.site.views.overview.page import write_overview
 
-PAGES = ("index", "benchmark", "changes", "compare", "commit", "machines")
+# Each page, and the view in `js/views/` that draws on it.
+PAGES = {
+    "index": "overview",
+    "benchmark": "benchmark",
+    "changes": "changes",
+    "compare": "compare",
+    "commit": "commit",
+    "machines": None,
+}
 # asv's name, so that its subscribers need do nothing.
 FEED = "regressions.xml"
 
@@ -33,6 +46,8 @@ def _files(branches: Sequence[tuple[History, Analysis]], settings: Settings) -> 
     templates = Templates(settings.site)
     renderer = Renderer(templates, settings.site)
     assets = yield from write_assets(templates, settings.site)
+    scripts = yield from write_scripts(templates, PAGES)
+    runtime = yield from write_runtime()
     names = [history.branch for history, _ in branches]
     folders = ["", *(f"branches/{digest(name.encode())}/" for name in names[1:])]
     for (history, analysis), folder in zip(branches, folders, strict=False):
@@ -42,12 +57,33 @@ def _files(branches: Sequence[tuple[History, Analysis]], settings: Settings) -> 
             "folder": folder,
             "root": "../" * folder.count("/"),
             "branches": list(zip(names, folders, strict=True)),
-            "index_file": (yield from write_catalog(history, analysis, sheets, settings)),
-            "runtime": [f"{runtime_folder()}/{name}" for name in (SPECS_FILE, VEGA_FILE)],
+            "index_file": (yield from _write_index(history, analysis, sheets, settings)),
+            "runtime": runtime,
             **(yield from write_overview(history, analysis, sheets)),
         }
         for page in PAGES:
-            yield f"{folder}{page}.html", renderer.render(f"{page}.html", context | {"page": page})
+            own = {"page": page, "assets": assets | {"script": scripts[page]}}
+            yield f"{folder}{page}.html", renderer.render(f"{page}.html", context | own)
         yield folder + FEED, renderer.render("feed.xml", context)
         for name, badge in context["badges"].items():
             yield f"{folder}badges/{name}.svg", renderer.render("badge.svg", {"badge": badge})
+
+
+def _write_index(
+    history: History, analysis: Analysis, sheets: list[Sheet], settings: Settings
+) -> Writing[str]:
+    """The index names every data file that a view may load."""
+    index = {
+        **(yield from write_catalog(history, sheets)),
+        "benchmarks": (yield from write_benchmarks(history, analysis, sheets)),
+        "changes": (yield from write_changes(history, analysis, sheets)),
+        "runs": (yield from write_runs(history, sheets)),
+        "evidence": (yield from write_evidence(history, sheets, settings)),
+        "hardwareChanges": [
+            [change.table, history.commit_index[change.commit.sha]] for change in analysis.hardware_changes
+        ],
+        "runnerChanges": [
+            [change.table, history.commit_index[change.commit.sha]] for change in analysis.runner_changes
+        ],
+    }
+    return (yield from write_data("found", "index", index))

@@ -1,9 +1,13 @@
 """The Altair charts. The browser fills their named data sets, and sets their scales and ticks.
 
 Colours are CSS variables, so a chart follows the theme without being drawn again.
+Building the package runs this file, which writes `specs.js`. After a change,
+`python -m benchpages.site.specs` writes it again, and so do the tests.
 """
 
 import json
+import sys
+from pathlib import Path
 from typing import Any
 
 import altair as alt
@@ -89,4 +93,5 @@ def _styled(chart: Any) -> Any:
 
 
 if __name__ == "__main__":
-    print(json.dumps(all_specs(), separators=(",", ":")))
+    target = Path(sys.argv[1]) if sys.argv[1:] else Path(__file__).with_suffix(".js")
+    target.write_bytes(b"document.currentScript.payload=" + json.dumps(all_specs()).encode())

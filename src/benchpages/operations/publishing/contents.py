@@ -50,7 +50,6 @@ class Contents:
         return [(history, analyse(history, self._project.settings)) for history in self._histories]
 
     def files(self) -> Iterator[tuple[str, bytes]]:
-        """All but the runtime's."""
         for name, data in snapshot.pack(self._runs, self._rules.key):
             yield SNAPSHOT + name, data
         attached: dict[str, str] = {}

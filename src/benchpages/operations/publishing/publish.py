@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from itertools import chain
 from pathlib import Path
 
 from benchpages.config.settings import Settings
@@ -12,7 +11,6 @@ from benchpages.git.branch import Edit, RemoteBranch, in_fetches
 from benchpages.operations.publishing.folder import SiteFolder
 from benchpages.operations.publishing.manifest import SNAPSHOT, SiteFiles, warn_near_limits
 from benchpages.operations.publishing.pages import SiteBranch, site_prefix
-from benchpages.operations.publishing.runtime import is_runtime, runtime_files
 from benchpages.project.project import Project
 from benchpages.store.layout import MARKER
 
@@ -97,7 +95,7 @@ class _Publisher:
 
     def _build(self, old_site: Mapping[str, bytes | None]) -> SiteFiles:
         project = self._project
-        # git, and then Altair, work in the background while Python does what does not depend on them.
+        # git fetches in the background while Python imports numpy and the analysis.
         with ThreadPoolExecutor(1) as background:
             fetching = background.submit(
                 _fetch, project, everything=not (old_site or self._options.commit_range)
@@ -105,15 +103,13 @@ class _Publisher:
             from benchpages.operations.publishing.contents import Contents
 
             fetching.result()
-            contents = Contents(project, self._options.commit_range, old_site)
-            # Not sooner: fetching and reading keep two cores busy.
-            runtime = background.submit(runtime_files, old_site)
-            self.summary = contents.summary()
-        return _weighed(chain(runtime.result(), contents.files()))
+        contents = Contents(project, self._options.commit_range, old_site)
+        self.summary = contents.summary()
+        return _weighed(contents.files())
 
 
 def _is_reusable(name: str) -> bool:
-    return name.startswith(SNAPSHOT) or is_runtime(name)
+    return name.startswith(SNAPSHOT)
 
 
 def _fetch(project: Project, everything: bool) -> None:

@@ -1,8 +1,8 @@
 // The filters of a benchmark, and how it is charted.
-import { choice, toggle } from "../controls.js";
-import { el } from "../dom.js";
-import { counted, whole } from "../format.js";
-import { state, update } from "../state.js";
+import { choice, toggle } from "../../controls.js";
+import { el } from "../../dom.js";
+import { counted, whole } from "../../format.js";
+import { state, update } from "../../state.js";
 import { chosenValues } from "./selection.js";
 
 const SCALES = [

@@ -1,7 +1,7 @@
 // What tells a benchmark's series apart, and which of them the state selects.
-import { groupBy } from "../dom.js";
-import { isUnnamed, joined, paramValue } from "../format.js";
-import { state } from "../state.js";
+import { groupBy } from "../../dom.js";
+import { isUnnamed, joined, paramValue } from "../../format.js";
+import { state } from "../../state.js";
 
 const natural = new Intl.Collator("en", { numeric: true });
 

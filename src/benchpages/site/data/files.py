@@ -5,6 +5,8 @@ from hashlib import sha1
 from typing import TypeVar
 
 import msgspec
+import numpy as np
+from numpy.typing import NDArray
 
 from benchpages.model import Attachment
 
@@ -29,6 +31,11 @@ def write_data(folder: str, name: str, payload: object) -> Writing[str]:
     """Data is a script, as `file://` allows nothing else. A user's text must never be a key of it."""
     script = b"document.currentScript.payload=" + msgspec.json.encode(payload)
     return write(f"data/{folder}", f"{name}.js", script)
+
+
+def figures(estimates: NDArray[np.float64]) -> list[float]:
+    """Rounded, as an estimate's last bits vary with the platform. NaN is written as null."""
+    return list((np.round(estimates, 4) + 0.0).tolist())
 
 
 def blocks(start: int, stop: int, sizes: tuple[int, ...]) -> list[tuple[int, int]]:

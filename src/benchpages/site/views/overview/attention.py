@@ -9,7 +9,7 @@ from benchpages.analysis.model import Analysis, Change, Event
 from benchpages.history.model import Commit, History
 from benchpages.model import Series
 from benchpages.site import sparklines
-from benchpages.site.sheets import Sheet
+from benchpages.site.data.sheets import Sheet
 
 # A change's small chart shows this many points on each side.
 POINTS_AROUND = 20

@@ -1,8 +1,8 @@
 // Loads the two sides of a comparison, and pairs their series.
-import { hardwareAt, loadRuns, loadSeries } from "../data/catalog.js";
-import { load } from "../data/load.js";
-import { FAILED, loadColumn, NO_POINT, OK } from "../data/tiles.js";
-import { changeText } from "../format.js";
+import { hardwareAt, loadRuns, loadSeries } from "../../data/catalog.js";
+import { load } from "../../data/load.js";
+import { FAILED, loadColumn, NO_POINT, OK } from "../../data/tiles.js";
+import { changeText } from "../../format.js";
 import { loadNoise } from "./noise.js";
 import { judge } from "./verdicts.js";
 
@@ -12,10 +12,10 @@ const NOTABLE_RUNNER = 0.03;
 const counts = ({ before, after }) =>
   [before, after].some(({ status }) => status === OK || status === FAILED);
 
-async function loadSide(table, commit) {
+async function loadSide(catalog, table, commit) {
   const [series, evidence, pointAt] = await Promise.all([
     loadSeries(table),
-    load(table.evidence),
+    load(catalog.evidence[table.number]),
     loadColumn(table, commit),
   ]);
   return series.map((one) => ({
@@ -65,7 +65,7 @@ export async function compareCommits(catalog, base, head) {
 }
 
 async function compareTable(catalog, table, [base, head], { lasting, failure }) {
-  const [before, after] = await Promise.all([loadColumn(table, base), loadSide(table, head)]);
+  const [before, after] = await Promise.all([loadColumn(table, base), loadSide(catalog, table, head)]);
   const pairs = after
     .map((side) => {
       const verdicts = lasting.get(`${table.number} ${side.series.slot}`);
@@ -94,7 +94,7 @@ async function compareTable(catalog, table, [base, head], { lasting, failure }) 
 export async function compareTables(catalog, baseTable, headTable, commit) {
   const keyOf = ({ series }) =>
     JSON.stringify([series.benchmark, series.params.toSorted(), series.metric, series.unit]);
-  const sides = await Promise.all([baseTable, headTable].map((table) => loadSide(table, commit)));
+  const sides = await Promise.all([baseTable, headTable].map((table) => loadSide(catalog, table, commit)));
   const [bases, heads] = sides.map((side) => new Map(side.map((one) => [keyOf(one), one])));
   const pairs = [...new Map([...bases, ...heads])].map(([key, side]) => {
     const both = [bases.get(key), heads.get(key)];

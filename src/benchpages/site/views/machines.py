@@ -8,7 +8,7 @@ import numpy as np
 from benchpages.history.model import Commit, History
 from benchpages.model import Series
 from benchpages.site import sparklines
-from benchpages.site.sheets import Sheet
+from benchpages.site.data.sheets import Sheet
 
 NOISIEST = 5
 RUNNER_POINTS = 200

@@ -1,12 +1,12 @@
 // One chart with its legend.
-import { spotlight } from "../chart/plot.js";
+import { spotlight } from "../../chart/plot.js";
 import { pointText } from "../compare/report.js";
-import { OK } from "../data/tiles.js";
-import { el } from "../dom.js";
-import { joined, shareText, shortHash } from "../format.js";
-import { changePill, paged } from "../parts.js";
-import { pageUrl } from "../site.js";
-import { state } from "../state.js";
+import { OK } from "../../data/tiles.js";
+import { el } from "../../dom.js";
+import { joined, shareText, shortHash } from "../../format.js";
+import { changePill, paged } from "../../parts.js";
+import { pageUrl } from "../../site.js";
+import { state } from "../../state.js";
 
 const LEGEND_ROWS = 12;
 const KEYS = "Arrow keys move along the points, Enter pins one, plus and minus zoom.";

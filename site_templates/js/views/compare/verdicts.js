@@ -1,6 +1,6 @@
 // A cautious form of `benchpages compare`. Either may be inconclusive where the other decides, but where both
 // decide they agree.
-import { ABSENT, FAILED, OK } from "../data/tiles.js";
+import { ABSENT, FAILED, OK } from "../../data/tiles.js";
 import { median } from "./noise.js";
 
 // A log ratio that is believed where nothing is known of the noise, or where the hardware differs.

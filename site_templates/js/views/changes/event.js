@@ -1,8 +1,8 @@
 // The changes of one commit: a small chart each, the suspects, and the rule that accepts them.
-import { copyButton } from "../controls.js";
-import { loadRow, OK } from "../data/tiles.js";
-import { el, fill } from "../dom.js";
-import { counted, day, joined, readable, shortHash } from "../format.js";
+import { copyButton } from "../../controls.js";
+import { loadRow, OK } from "../../data/tiles.js";
+import { el, fill } from "../../dom.js";
+import { counted, day, joined, readable, shortHash } from "../../format.js";
 import {
   changePill,
   fold,
@@ -13,8 +13,8 @@ import {
   sparkline,
   sparkPath,
   tagPills,
-} from "../parts.js";
-import { commitUrl, compareUrl, diffUrl, sourceUrl } from "../site.js";
+} from "../../parts.js";
+import { commitUrl, compareUrl, diffUrl, sourceUrl } from "../../site.js";
 
 const POINTS_AROUND = 30;
 // The least range of a small chart, as a share of its largest value, so that jitter looks flat.

@@ -10,8 +10,8 @@ import numpy as np
 from benchpages.analysis.model import Analysis, Change, size_of
 from benchpages.history.model import History
 from benchpages.site import sparklines, wording
-from benchpages.site.sheets import Sheet
-from benchpages.site.trend import Trend
+from benchpages.site.data.sheets import Sheet
+from benchpages.site.views.overview.trend import Trend
 
 ENDED_GROUP = "No longer measured"
 # A group larger than this is divided by the next part of its names.

@@ -1,8 +1,8 @@
 // From the selected series to panels of lines, with their points loaded.
-import { loadPoints } from "../chart/history.js";
-import { styleOf } from "../chart/plot.js";
-import { joined } from "../format.js";
-import { state } from "../state.js";
+import { loadPoints } from "../../chart/history.js";
+import { styleOf } from "../../chart/plot.js";
+import { joined } from "../../format.js";
+import { state } from "../../state.js";
 import { labelFor, partition, varying } from "./selection.js";
 
 // As many as there are colours and dashes.

@@ -1,5 +1,5 @@
 // How far two runs of a series may differ by chance, going by the runs before them.
-import { loadRow, OK } from "../data/tiles.js";
+import { loadRow, OK } from "../../data/tiles.js";
 
 // As many commits as the command looks back.
 const WINDOW = 100;

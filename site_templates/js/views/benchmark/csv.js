@@ -1,7 +1,7 @@
 // The selected series' points as a CSV file.
-import { loadPoints } from "../chart/history.js";
-import { OK } from "../data/tiles.js";
-import { el } from "../dom.js";
+import { loadPoints } from "../../chart/history.js";
+import { OK } from "../../data/tiles.js";
+import { el } from "../../dom.js";
 
 const COLUMNS = "commit date benchmark params metric machine env value unit better status".split(" ");
 const STATUSES = ["absent", "ok", "failed", "skipped"];

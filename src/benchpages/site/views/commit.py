@@ -6,8 +6,8 @@ import numpy as np
 
 from benchpages.history.model import History, TableRun
 from benchpages.model import Attachment
-from benchpages.site.files import Writing, blocks, write_data
-from benchpages.site.sheets import Sheet, drawn_commits
+from benchpages.site.data.files import Writing, blocks, write_data
+from benchpages.site.data.sheets import Sheet, drawn_commits
 
 COMMITS_A_FILE = (256, 32)
 # Where a series was measured again at one commit, each run's own value is shown. That is for the odd re-run:

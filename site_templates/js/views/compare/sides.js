@@ -1,9 +1,9 @@
 // The form that picks what to compare, and what the state says is picked.
-import { findCommit, previousCommit } from "../data/catalog.js";
-import { el } from "../dom.js";
-import { day, shortHash } from "../format.js";
-import { hashLink, tagPills } from "../parts.js";
-import { state, update } from "../state.js";
+import { findCommit, previousCommit } from "../../data/catalog.js";
+import { el } from "../../dom.js";
+import { day, shortHash } from "../../format.js";
+import { hashLink, tagPills } from "../../parts.js";
+import { state, update } from "../../state.js";
 
 const RECENT_SUGGESTIONS = 200;
 

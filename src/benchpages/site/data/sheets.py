@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from benchpages.analysis.model import Analysis, TableAnalysis
 from benchpages.analysis.retirement import is_retired, live_rows
 from benchpages.history.model import ABSENT, FAILED, OK, History, Table
-from benchpages.site.files import digest
+from benchpages.site.data.files import digest
 from benchpages.site.wording import env_labels
 
 

@@ -9,12 +9,12 @@ import numpy as np
 from benchpages.analysis.model import Analysis, Change
 from benchpages.history.model import Commit, History
 from benchpages.site import wording
-from benchpages.site.attention import Attention, around, attention_of
-from benchpages.site.files import Writing, write_data
-from benchpages.site.listing import list_benchmarks
-from benchpages.site.machines import machines_of
-from benchpages.site.sheets import Sheet
-from benchpages.site.trend import Trend, trend_of
+from benchpages.site.data.files import Writing, write_data
+from benchpages.site.data.sheets import Sheet
+from benchpages.site.views.machines import machines_of
+from benchpages.site.views.overview.attention import Attention, around, attention_of
+from benchpages.site.views.overview.listing import list_benchmarks
+from benchpages.site.views.overview.trend import Trend, trend_of
 from benchpages.text import counted
 
 # The page itself holds this many rows; the script shows the others on request.

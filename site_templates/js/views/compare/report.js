@@ -1,8 +1,8 @@
 // A comparison as a page, and as Markdown.
-import { FAILED, SKIPPED } from "../data/tiles.js";
-import { el, groupBy } from "../dom.js";
-import { changeText, joined, ratioText, readable, seriesName, shareText, whole } from "../format.js";
-import { fold, paged, seriesLink } from "../parts.js";
+import { FAILED, SKIPPED } from "../../data/tiles.js";
+import { el, groupBy } from "../../dom.js";
+import { changeText, joined, ratioText, readable, seriesName, shareText, whole } from "../../format.js";
+import { fold, paged, seriesLink } from "../../parts.js";
 
 // Worst first: the heading, and whether the rows show without a click.
 const VERDICTS = new Map([

@@ -12,13 +12,15 @@ from numpy.typing import NDArray
 
 from benchpages.history.columns import is_blank
 from benchpages.history.model import ABSENT, OK, Table
-from benchpages.site.files import Writing, blocks, write_data
-from benchpages.site.sheets import Sheet
+from benchpages.site.data.files import Writing, blocks, write_data
+from benchpages.site.data.sheets import Sheet
 
-# A chart loads every series of its tiles, at 4 to 7 KB for 1,000 commits. Only large tables get high tiles,
-# to keep files few.
-HEIGHTS = (4, 8, 16, 32)
-MOST_TILES_A_COLUMN = 128
+# A chart loads every series of its tiles, at 4 to 7 KB for 1,000 commits. So tiles are low, unless a
+# table has very many series or the site very many tables: then higher tiles keep the files few.
+HEIGHTS = (4, 8, 16, 32, 64, 128, 256)
+HEIGHT_FOR_A_LARGE_TABLE = 32
+TILES_A_COLUMN_OF_A_TABLE = 128
+TILES_A_COLUMN_OF_THE_SITE = 384
 COLUMNS, MANY_COLUMNS = (128, 32), (512, 128, 32)
 LARGE = 2048
 # A share of the value is one byte: 0 is unknown, and 1 to 255 go up from 2**-16 in twelfths of a doubling.
@@ -26,10 +28,10 @@ SHARE_STEPS = 12
 SMALLEST_SHARE_EXPONENT = -16
 
 
-def write_tiles(sheet: Sheet) -> Writing[dict[str, object]]:
+def write_tiles(sheet: Sheet, tables: int) -> Writing[dict[str, object]]:
     """Returns what finds a point's tile."""
     rows, columns = sheet.table.points.status.shape
-    height = next((one for one in HEIGHTS if rows <= one * MOST_TILES_A_COLUMN), HEIGHTS[-1])
+    height = _height(rows, tables)
     widths = COLUMNS if sheet.drawn <= LARGE else MANY_COLUMNS
     found = []
     for part, first, last in (("line", 0, sheet.drawn), ("side", sheet.drawn, columns)):
@@ -44,6 +46,12 @@ def write_tiles(sheet: Sheet) -> Writing[dict[str, object]]:
                 hashes.append(path.rpartition("/")[2].partition("-")[0])
             found.append({"start": start, "stop": stop, "name": name, "hashes": hashes})
     return {"tileRows": height, "blocks": found}
+
+
+def _height(rows: int, tables: int) -> int:
+    for_the_table = min(rows / TILES_A_COLUMN_OF_A_TABLE, HEIGHT_FOR_A_LARGE_TABLE)
+    for_the_site = rows / max(TILES_A_COLUMN_OF_THE_SITE // tables, 1)
+    return next((one for one in HEIGHTS if one >= max(for_the_table, for_the_site)), HEIGHTS[-1])
 
 
 def _planes(table: Table, order: NDArray[np.intp], columns: slice) -> dict[str, NDArray[Any]]:

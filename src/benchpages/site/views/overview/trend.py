@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from benchpages.analysis.model import Analysis
 from benchpages.history.model import Commit, History
 from benchpages.site import sparklines
-from benchpages.site.sheets import Sheet
+from benchpages.site.data.sheets import Sheet
 
 Floats = NDArray[np.float64]
 

@@ -1,0 +1,1 @@
+"""The data files that every view reads. `site_templates/js/data/` loads them."""

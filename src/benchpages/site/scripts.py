@@ -1,0 +1,64 @@
+"""Each page's script: the text of its ES modules, which `js/loader.js` hands to the browser as they are."""
+
+import logging
+import posixpath
+import re
+from collections.abc import Mapping
+
+import msgspec
+
+from benchpages.site.assets import Templates
+from benchpages.site.data.files import Writing, write
+
+log = logging.getLogger(__name__)
+
+_LOADER, _MAIN = "js/loader.js", "js/main.js"
+# A relative path after `from` or `import`. The first alternative passes over lines of comment.
+_RELATIVE_PATH = re.compile(
+    r"""^[ \t]*(?://|\*[ /]).*|(?P<keyword>\b(?:from|import)[\s(]*)["'](?P<path>\.\.?/[^"'\n]+)["']""",
+    re.MULTILINE,
+)
+
+
+def write_scripts(templates: Templates, views: Mapping[str, str | None]) -> Writing[dict[str, str]]:
+    """`views` has each page's view, if it has one. Returns each page's script, which holds no other view."""
+    paths, used = {}, {_LOADER}
+    for page, view in views.items():
+        modules = _modules(templates, [_MAIN, f"js/views/{view}.js"] if view else [_MAIN])
+        used |= modules.keys()
+        script = b"document.currentScript.modules=%b;\n" % msgspec.json.encode(modules)
+        paths[page] = yield from write("assets", f"{page}-page.js", script + templates.text(_LOADER).encode())
+    for folder in templates.folders[:-1]:
+        for file in sorted(folder.glob("js/**/*.js")):
+            if file.relative_to(folder).as_posix() not in used:
+                log.warning(
+                    f"{file}: replaces none of the site's scripts, and none imports it. It is not used."
+                )
+    return paths
+
+
+def _modules(templates: Templates, entries: list[str]) -> dict[str, str]:
+    """The entries and all that they import, by their paths in the templates' folder."""
+    modules: dict[str, str] = {}
+    waiting = list(entries)
+    while waiting:
+        if (name := waiting.pop()) not in modules:
+            modules[name], imported = _with_whole_paths(templates.text(name), posixpath.dirname(name))
+            waiting += imported
+    return modules
+
+
+def _with_whole_paths(source: str, folder: str) -> tuple[str, list[str]]:
+    """A module that is given as text has no address for `./x.js` to start from, so it must say `js/x.js`.
+
+    Returns the source and the paths in it.
+    """
+    imported = []
+
+    def whole(found: re.Match[str]) -> str:
+        if not found["path"]:
+            return found[0]
+        imported.append(posixpath.normpath(posixpath.join(folder, found["path"])))
+        return f'{found["keyword"]}"{imported[-1]}"'
+
+    return _RELATIVE_PATH.sub(whole, source), imported

@@ -1,0 +1,53 @@
+"""What a benchmark's page needs beside its points: its series, with their levels and changes."""
+
+import zlib
+from collections import defaultdict
+from typing import Any
+
+from benchpages.analysis.model import Analysis, rounded
+from benchpages.history.model import History
+from benchpages.site.data.files import Writing, figures, write_data
+from benchpages.site.data.sheets import Sheet
+from benchpages.site.views.changes import step_of
+
+SERIES_A_FILE = 128
+
+
+def write_benchmarks(history: History, analysis: Analysis, sheets: list[Sheet]) -> Writing[list[str]]:
+    """The checksum of its name picks a benchmark's file, so a link needs no list of names."""
+    changes = defaultdict(list)
+    for change in (*analysis.changes, *analysis.unconfirmed):
+        changes[change.table, change.row].append(change)
+    unconfirmed = set(map(id, analysis.unconfirmed))
+    series: dict[str, list[dict[str, Any]]] = defaultdict(list)
+    for number, sheet in enumerate(sheets):
+        noise, detectable = figures(sheet.analysis.noise), figures(sheet.analysis.detectable)
+        for row, one in enumerate(sheet.table.series):
+            steps = [
+                step_of(history, change, id(change) in unconfirmed)
+                for change in changes.get((number, row), ())
+            ]
+            facts = {"table": number, "noise": noise[row], "detectable": detectable[row], "changes": steps}
+            series[one.benchmark].append(_series(sheet, row) | facts)
+    count = 1 << min(sum(map(len, series.values())) // SERIES_A_FILE, len(series) // 2).bit_length()
+    files: list[list[object]] = [[] for _ in range(count)]
+    for name, members in sorted(series.items()):
+        entry = {"name": name, "definition": history.definitions.get(name), "series": members}
+        files[zlib.crc32(name.encode()) % count].append(entry)
+    paths = []
+    for number, entries in enumerate(files):
+        paths.append((yield from write_data("benchmarks", f"benchmarks-{number}", entries)))
+    return paths
+
+
+def _series(sheet: Sheet, row: int) -> dict[str, Any]:
+    table = sheet.table
+    return {
+        "slot": sheet.slots[row],
+        "params": table.series[row].params,
+        "metric": table.series[row].metric,
+        "unit": table.units[row],
+        "better": table.better[row],
+        "live": bool(sheet.live[row]),
+        "levels": [(first, last, rounded(value)) for first, last, value in sheet.analysis.levels[row]],
+    }

@@ -1,0 +1,1 @@
+"""The overview: what needs attention, the trend, and the list of benchmarks."""
