@@ -1,6 +1,12 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
+# uv installs several times as fast as pip, so pip fetches it first. pip takes over wherever uv fails.
+UV := $(or $(shell command -v uv),$(BIN)/uv)
+install = { $(UV) --version || $(BIN)/python -m pip install --quiet --only-binary :all: uv; } >/dev/null 2>&1; \
+	$(UV) pip install --quiet --python $(BIN)/python --editable $(1) || \
+	$(BIN)/python -m pip install --quiet --editable $(1)
+
 .PHONY: demo test lint docs bench
 
 demo: .venv/installed
@@ -27,11 +33,11 @@ $(BIN)/python:
 	$(PYTHON) -m venv .venv
 
 .venv/installed: pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --editable .
+	$(call install,.)
 	touch $@
 
 .venv/installed-dev: pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --editable ".[dev]"
+	$(call install,".[dev]")
 	touch $@ .venv/installed
 
 .tools/installed: package.json tests/install-tools.sh | .venv/installed-dev

@@ -49,6 +49,16 @@ class Pull:
         payload = {"action": "synchronize", "number": self.number, "pull_request": pull}
         return Event("pull_request", self.merge, f"refs/pull/{self.number}/merge", payload)
 
+    def in_merge_queue(self):
+        ref = f"refs/heads/gh-readonly-queue/main/pr-{self.number}-{self.onto}"
+        group = {
+            "head_sha": self.merge,
+            "head_ref": ref,
+            "base_sha": self.onto,
+            "base_ref": "refs/heads/main",
+        }
+        return Event("merge_group", self.merge, ref, {"action": "checks_requested", "merge_group": group})
+
     def workflow_run(self, repo, run_id, name="Benchmarks"):
         """For a fork, GitHub leaves `pull_requests` empty."""
         run = {
@@ -140,8 +150,11 @@ def github_variables(hosting, event, folder, job="benchmarks"):
     }
 
 
-def gitlab_variables(hosting, sha, pull=None):
-    """With a pull request, `sha` is its head for a detached pipeline, or its merge for merged results."""
+def gitlab_variables(hosting, sha, pull=None, on_branch=False):
+    """With a pull request, `sha` is its head, or its merge for merged results.
+
+    With `on_branch`, this is the pipeline of the push to its branch, not the merge request's own.
+    """
     variables = {
         "CI": "true",
         "GITLAB_CI": "true",
@@ -153,10 +166,14 @@ def gitlab_variables(hosting, sha, pull=None):
         "CI_PAGES_URL": "https://octo.pages.invalid/project",
         "CI_PIPELINE_ID": "900",
         "CI_PROJECT_ID": GITLAB_ID,
+        "CI_PROJECT_PATH": PROJECT,
         "CI_RUNNER_DESCRIPTION": "shared-3",
     }
     if pull is None:
         return variables | {"CI_PIPELINE_SOURCE": "push", "CI_COMMIT_BRANCH": "main"}
+    variables["CI_OPEN_MERGE_REQUESTS"] = f"{PROJECT}!{pull.number}"
+    if on_branch:
+        return variables | {"CI_PIPELINE_SOURCE": "push", "CI_COMMIT_BRANCH": "change"}
     merged = sha == pull.merge
     return variables | {
         "CI_PIPELINE_SOURCE": "merge_request_event",

@@ -39,6 +39,8 @@ class Fault:
     message: str = "Server Error"
     headers: tuple = ()
     after: bool = False
+    # The answer itself, in place of one that holds the message.
+    body: bytes | None = None
 
 
 class RefusalError(Exception):
@@ -52,6 +54,7 @@ class Hosting:
         self.folder = folder
         self.tokens, self.pulls, self.faults, self.requests = {}, {}, [], []
         self.comments, self.issues = [], []
+        self.pages_builds = 0
         self.before_post = lambda: None
         self._ids = count(100)
         handler = type("Handler", (_Handler,), {"hosting": self})
@@ -96,7 +99,9 @@ class Hosting:
             raise RefusalError(404, "Not Found")
         route = re.sub(r"\d+", "N", path.removeprefix(prefix))
         numbers = [int(number) for number in re.findall(r"\d+", path.removeprefix(prefix))]
-        scope = "issues" if route in ("issues", "issues/N") else "pull-requests"
+        scope = (
+            "issues" if route in ("issues", "issues/N") else "pages" if "pages" in route else "pull-requests"
+        )
         if method != "GET":
             if token.rights.get(scope) != "write":
                 raise RefusalError(
@@ -111,7 +116,10 @@ class Hosting:
         match route:
             case "GET", "pulls/N":
                 pull = self._pull(numbers[0])
-                return 200, {"head": {"sha": pull["sha"], "label": pull["label"]}}
+                return 200, {
+                    "head": {"sha": pull["sha"], "label": pull["label"], "ref": "change"},
+                    "base": {"sha": "0" * 40, "label": "octo:main", "ref": pull.get("target", "main")},
+                }
             case "GET", "issues/N/comments":
                 return 200, [_as_github(c) for c in self.comments if c["on"] == numbers[0]]
             case "POST", "issues/N/comments":
@@ -127,13 +135,18 @@ class Hosting:
                 return 201, _as_github(self.add_issue(fields["title"], fields["body"], token.user))
             case "PATCH", "issues/N":
                 _by_id(self.issues, numbers[0])["state"] = fields["state"]
-                return 200, {}
+                return 200, {"id": numbers[0]}
+            case "POST", "pages/builds":
+                self.pages_builds += 1
+                return 201, {"status": "queued"}
         raise RefusalError(404, "Not Found")
 
     def _gitlab(self, route, numbers, query, fields, token):
         match route:
             case "GET", "merge_requests/N":
-                return 200, {"sha": self._pull(numbers[0])["sha"], "source_branch": "change"}
+                pull = self._pull(numbers[0])
+                branches = {"source_branch": "change", "target_branch": pull.get("target", "main")}
+                return 200, {"sha": pull["sha"], **branches}
             case "GET", "merge_requests/N/notes":
                 notes = [_as_gitlab(c, "body") for c in self.comments if c["on"] == numbers[0]]
                 return 200, notes if query.get("sort") == "asc" else notes[::-1]
@@ -150,7 +163,7 @@ class Hosting:
                 return 201, self.add_issue(fields["title"], fields["description"], token.user)
             case "PUT", "issues/N" if fields == {"state_event": "close"}:
                 _by_id(self.issues, numbers[0])["state"] = "closed"
-                return 200, {}
+                return 200, {"id": numbers[0]}
         raise RefusalError(404, "404 Not found")
 
     def _pull(self, number):
@@ -169,7 +182,7 @@ class Hosting:
             self.comments.remove(comment)
             return 204, None
         comment["body"] = fields["body"]
-        return 200, {}
+        return 200, {"id": number}
 
     def _issues_since(self, since):
         start = datetime.fromisoformat(since).timestamp() if since else 0
@@ -223,6 +236,8 @@ class _Handler(http_remote._Handler):
             if fault:
                 hosting.faults.remove(fault)
                 headers = dict(fault.headers)
+                if fault.body is not None:
+                    return self._answer(fault.status, fault.headers, fault.body)
                 raise RefusalError(fault.status, fault.message)
         except RefusalError as refusal:
             status, data = refusal.args[0], {"message": refusal.args[1]}
@@ -235,6 +250,7 @@ class _Handler(http_remote._Handler):
             data = data[size * (page - 1) : size * page]
         if status:
             self._answer(status, headers.items(), b"" if data is None else json.dumps(data).encode())
+        return None
 
     def _git(self, address, body):
         basic = self.headers.get("Authorization", " ").split(" ")[1]

@@ -1,6 +1,7 @@
 """Runs a workflow's and the action's shell steps as GitHub and GitLab would. Other actions are imitated."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -12,7 +13,7 @@ from tempfile import mkdtemp
 
 import yaml
 from ci.events import github_checkout, github_variables, gitlab_checkout, gitlab_variables
-from ci.expressions import expand, should_run
+from ci.expressions import evaluate, expand, should_run
 from ci.hosting import PROJECT
 from support.repos import git
 
@@ -20,6 +21,10 @@ from support.repos import git
 TOOLS = Path(sys.executable).parent
 FIRST_ON_PATH = []
 UNUSED_SOURCE = "./unused.whl"
+
+
+class StepError(Exception):
+    pass
 
 
 @dataclass
@@ -59,6 +64,10 @@ class Actions:
         # Folders, by run and name.
         self.artifacts = {}
         self.deployed = None
+        # As on Enterprise Server.
+        self.uploads_fail = False
+        # What actions/setup-python gives. None: it fails.
+        self.python = sys.executable
 
     def run(self, name, event, failing=(), only=None):
         """The jobs that ran, by name. `only` picks the matrix jobs of a re-run."""
@@ -67,6 +76,7 @@ class Actions:
         assert event.name in workflow[True]
         pull = event.payload.get("pull_request")
         github = {"event": event.payload, "event_name": event.name, "sha": event.sha, "repository": PROJECT}
+        github["run_attempt"] = event.attempt
         context = {
             "github": github | {"base_ref": "main" if pull else ""},
             "inputs": event.inputs,
@@ -108,6 +118,7 @@ class _Job:
         self.context = context | {"github": github, "runner": {"temp": str(self.temp)}, "env": {}}
         self.variables = github_variables(actions.hosting, event, self.result.folder, name)
         self.variables |= {"RUNNER_TEMP": str(self.temp), "GITHUB_BASE_REF": github["base_ref"]}
+        self.variables["GITHUB_WORKSPACE"] = str(self.workspace)
 
     def run(self, job):
         self.result.ok = self._steps(job["steps"], self._with_env(job, self.context))
@@ -122,7 +133,8 @@ class _Job:
         for step in steps:
             if should_run(step, context, all_well):
                 outputs = context["steps"].setdefault(step.get("id"), {}).setdefault("outputs", {})
-                all_well &= self._step(step, self._with_env(step, context), outputs)
+                ok = self._step(step, self._with_env(step, context), outputs)
+                all_well &= ok or step.get("continue-on-error", False)
         return all_well
 
     def _step(self, step, context, outputs):
@@ -132,7 +144,11 @@ class _Job:
         if step["uses"].startswith("./"):
             return self._composite(self.workspace / step["uses"], given, context)
         imitation = step["uses"].removeprefix("actions/").partition("@")[0].replace("-", "_")
-        outputs |= getattr(self, f"_{imitation}")(given) or {}
+        try:
+            outputs |= getattr(self, f"_{imitation}")(given) or {}
+        except StepError as error:
+            self.result.log += f"{error}\n"
+            return False
         return True
 
     def _shell(self, step, context, outputs):
@@ -160,11 +176,17 @@ class _Job:
         github_checkout(self.actions.repo, self.actions.hosting, self.event.sha, self.token, self.workspace)
 
     def _setup_python(self, _given):
-        return {"python-path": sys.executable}
+        if self.actions.python is None:
+            raise StepError("No build of Python for this system")
+        return {"python-path": self.actions.python}
 
     def _upload_artifact(self, given):
         key, path = (str(self.event.run_id), given["name"]), Path(given["path"])
-        assert key not in self.actions.artifacts or given.get("overwrite") == "true"
+        if self.actions.uploads_fail:
+            raise StepError("Artifacts are not supported")
+        if key in self.actions.artifacts and given.get("overwrite") != "true":
+            # GitHub lets another attempt reuse the name, and then deploy-pages fails.
+            raise StepError(f"Two artifacts are named {given['name']}")
         self.actions.artifacts[key] = folder = Path(mkdtemp(dir=self.result.folder))
         shutil.copytree(path, folder, dirs_exist_ok=True) if path.is_dir() else shutil.copy(path, folder)
 
@@ -175,30 +197,53 @@ class _Job:
                 shutil.copytree(folder, Path(given["path"]) / name)
 
     def _upload_pages_artifact(self, given):
-        self._upload_artifact(given | {"name": "github-pages"})
+        self._upload_artifact({"name": "github-pages"} | given)
 
-    def _deploy_pages(self, _given):
+    def _deploy_pages(self, given):
         assert self.rights["pages"] == self.rights["id-token"] == "write"
-        self.actions.deployed = self.actions.artifacts[str(self.event.run_id), "github-pages"]
+        name = given.get("artifact_name", "github-pages")
+        self.actions.deployed = self.actions.artifacts[str(self.event.run_id), name]
 
 
-def run_pipeline(repo, hosting, sha, variables, pull=None):
-    """GitLab CI: the jobs whose rules hold, by name. A job's lines share one shell."""
-    (included,) = yaml.safe_load(git(repo.remote, "show", f"{sha}:.gitlab-ci.yml"))["include"]
-    jobs, ran = yaml.safe_load(git(repo.remote, "show", f"{sha}:{included['local']}")), {}
-    for name, own in jobs.items():
-        job = jobs.get(own.get("extends"), {}) | own
-        given = job["variables"] | gitlab_variables(hosting, sha, pull) | variables
-        if any(_holds(rule["if"], given) for rule in job.get("rules", ())):
-            checkout = gitlab_checkout(repo, hosting, sha, hosting.token({"contents": "write"}))
-            run = ran[name] = JobRun(name, checkout.path.parent)
-            given |= {"CI_PROJECT_DIR": str(checkout.path), "TMPDIR": str(run.folder)}
-            assert run.shell("\n".join(job["before_script"] + job["script"]), checkout.path, given), run.log
+def pipeline_jobs(repo, sha, variables):
+    """GitLab CI: the jobs of the pipeline with these variables, by name."""
+    config = yaml.safe_load(git(repo.remote, "show", f"{sha}:.gitlab-ci.yml"))
+    for included in config.pop("include"):
+        config |= yaml.safe_load(git(repo.remote, "show", f"{sha}:{included['local']}"))
+    stages, workflow = config.pop("stages", ["build", "test", "deploy"]), config.pop("workflow", {})
+    jobs = {name: config.get(own.get("extends"), {}) | own for name, own in config.items() if name[0] != "."}
+    assert {job.get("stage", "test") for job in jobs.values()} <= set(stages), (
+        "GitLab refuses the whole file."
+    )
+    if "rules" in workflow and not _is_chosen(workflow["rules"], variables):
+        return {}
+    # A job without rules is left out of a merge request pipeline, unless the workflow has rules.
+    plain = "rules" in workflow or "CI_MERGE_REQUEST_IID" not in variables
+    return {
+        name: job
+        for name, job in jobs.items()
+        if (_is_chosen(job["rules"], variables) if "rules" in job else plain)
+    }
+
+
+def run_pipeline(repo, hosting, sha, variables, pull=None, on_branch=False):
+    """The jobs that ran, by name. A job's lines share one shell."""
+    ran = {}
+    for name, job in pipeline_jobs(repo, sha, gitlab_variables(hosting, sha, pull, on_branch)).items():
+        given = job.get("variables", {}) | gitlab_variables(hosting, sha, pull, on_branch) | variables
+        checkout = gitlab_checkout(repo, hosting, sha, hosting.token({"contents": "write"}))
+        run = ran[name] = JobRun(name, checkout.path.parent)
+        given |= {"CI_PROJECT_DIR": str(checkout.path), "TMPDIR": str(run.folder)}
+        assert run.shell("\n".join(job.get("before_script", []) + job["script"]), checkout.path, given), (
+            run.log
+        )
     return ran
 
 
-def _holds(rule, variables):
-    left, right = (
-        variables.get(side[1:]) if side[0] == "$" else side.strip('"') for side in rule.split(" == ")
-    )
-    return left == right
+def _is_chosen(rules, variables):
+    """The first rule that holds decides."""
+    for rule in rules:
+        condition = re.sub(r"\$(\w+)", r"\1", rule.get("if", "'yes'")).replace('"', "'")
+        if evaluate(condition, variables):
+            return rule.get("when") != "never"
+    return False

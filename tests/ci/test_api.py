@@ -127,3 +127,25 @@ def test_a_token_that_cannot_be_sent_is_not_quoted(connect, monkeypatch):
     with pytest.raises(InputError, match="GITHUB_TOKEN holds characters") as raised:
         keep_comment(host, 7, "benchmarks", "report")
     assert "secret" not in str(raised.value)
+
+
+@pytest.mark.parametrize("provider", ["github", "gitlab"])
+@pytest.mark.parametrize("method", ["GET", "POST"])
+@pytest.mark.parametrize(
+    "body",
+    [b"{}", b"[{}]", b"null", b"", b'[{"id": "1", "body": 2}]', b"<html>", b"\xff", b"[" * 10**5],
+    ids=lambda body: repr(body[:9]),
+)
+def test_an_answer_of_the_wrong_shape_is_an_outage(connect, hosting, pauses, provider, method, body):
+    hosting.faults += [Fault(method, 200, body=body) for _ in range(6)]
+    with pytest.raises(RemoteError, match=r"no usable answer .* 5 times"):
+        keep_comment(connect(provider, PERSON), 7, "benchmarks", "report")
+    keep_comment(connect(provider, PERSON), 7, "benchmarks", "report")
+    assert len(hosting.bodies(7)) == 1
+
+
+def test_pages_that_lead_in_a_circle_end(connect, hosting):
+    link = (("Link", '<http://[/x?page=2>; rel="next"'),)
+    hosting.faults += [Fault("GET", 200, headers=link, body=b"[]") for _ in range(3)]
+    with pytest.raises(RemoteError, match="pages do not end"):
+        keep_comment(connect(), 7, "benchmarks", "report")

@@ -135,8 +135,9 @@ def test_a_dry_run_prints_and_does_nothing_else(repo, hosting, on_github, line, 
     )
 
 
-def test_an_outage_changes_no_verdict(repo, hosting, on_github, line, pauses):
-    hosting.faults += [Fault("GET", 503) for _ in range(5)]
+@pytest.mark.parametrize("fault", [Fault("GET", 503), Fault("GET", 200, body=b"{}")], ids=["503", "200 {}"])
+def test_an_outage_changes_no_verdict(repo, hosting, on_github, line, pauses, fault):
+    hosting.faults += [fault] * 5
     checkout = on_github(open_pull(repo, hosting).event())
     assert "was not posted" in checkout.run("comment", repo.results_file({"sort": 1}), GATE).err
 

@@ -12,7 +12,7 @@ import yaml
 from measure.toy import everything_in
 
 from benchpages.ci import source
-from benchpages.ci.detection import detect
+from benchpages.ci.harnesses import detect
 from benchpages.ci.recipes import RECIPES
 from benchpages.cli.ci_commands import RecipeName
 
@@ -155,10 +155,54 @@ def test_nothing_is_overwritten_and_what_is_missing_is_said(repo):
     repo.commit(files=PROJECTS["go test"] | mine | {".gitlab/benchpages.yml": "# Mine\n"})
     before = everything_in(repo.path)
     out = repo.run("init").out
-    assert everything_in(repo.path) == before
+    assert everything_in(repo.path).items() - before.items() == {
+        (repo.path / ".gitlab/benchpages-install.sh", (ROOT / "install.sh").read_bytes())
+    }
     assert "Kept .gitlab/benchpages.yml, which differs" in out
     assert '[tool.benchpages.run]\n     command = "go test' in out
     assert "add `- local: .gitlab/benchpages.yml`" in out
+
+
+@pytest.mark.parametrize("kind", ["file", "folder", "link", "broken link"])
+@pytest.mark.parametrize(
+    "name", ["benchpages.toml", ".github", ".github/actions", ".github/workflows/benchpages-main.yml"]
+)
+def test_whatever_is_in_the_way_stays_and_nothing_is_written_through_a_link(repo, tmp_path, name, kind):
+    repo.commit()
+    path, outside = repo.path / name, tmp_path / "outside"
+    path.parent.mkdir(parents=True, exist_ok=True)
+    outside.mkdir()
+    if "link" in kind:
+        path.symlink_to(outside if kind == "link" else outside / "absent")
+    else:
+        path.write_text("# Mine\n") if kind == "file" else path.mkdir()
+    before = everything_in(repo.path)
+    is_blocked = not path.suffix and kind != "folder"
+    done = repo.run("init", status=2 if is_blocked else 0)
+    assert not list(outside.iterdir())
+    if is_blocked:
+        assert f"{path}: is a" in done.err
+        assert everything_in(repo.path) == before
+    else:
+        assert before.items() < everything_in(repo.path).items()
+
+
+def test_a_write_that_fails_leaves_nothing_and_nor_does_a_wrong_repo(repo, tmp_path, monkeypatch):
+    repo.commit(files={"README": ""})
+    (tmp_path / "plain").mkdir()
+    before = set(tmp_path.rglob("*"))
+    for wrong in ("absent", "README", tmp_path / "plain", repo.remote, ".git"):
+        repo.run("init", "--repo", wrong, status=2)
+    opening = Path.open
+
+    def full_disk(path, *arguments, **options):
+        if path.name == "install.sh" and arguments == ("x",):
+            raise OSError(28, "No space left on device")
+        return opening(path, *arguments, **options)
+
+    monkeypatch.setattr(Path, "open", full_disk)
+    assert "No space left" in repo.run("init", status=3).err
+    assert set(tmp_path.rglob("*")) == before
 
 
 def test_a_dry_run_and_bad_input_write_nothing(repo):

@@ -63,10 +63,54 @@ def test_main_records_and_publishes_and_a_fork_gets_its_comment_from_the_later_j
 def test_main_can_publish_by_deploy_pages_and_records_a_commit_that_fails(repo, actions):
     toy_history(repo, [1], **{"bench.sh": BENCH + "exit 1"})
     initialise(repo, "main", "--deploy-pages")
-    actions.run("benchpages-main", on_main(repo), failing=["record"])
+    event = on_main(repo)
+    assert "::warning::" not in actions.run("benchpages-main", event, failing=["record"])["deploy"].log
     assert stored_runs(repo.remote)[0]["failure"]
-    assert (actions.deployed / "index.html").is_file()
+    assert ((first := actions.deployed) / "index.html").is_file()
     assert not repo.tip("gh-pages")
+    event.attempt = 2
+    assert "deployed before" in actions.run("benchpages-main", event, failing=["record"])["deploy"].log
+    assert actions.deployed != first
+
+
+def test_a_nightly_site_is_built_from_its_branch_as_pages_serves_one_deployment_a_commit(
+    repo, hosting, actions
+):
+    toy_history(repo, [1])
+    make_remote(repo.path.parent / "results.git")
+    actions.secrets["HF_TOKEN"] = hosting.token({"contents": "write"}, PERSON, ("results.git",))
+    arguments = "scheduled", "--deploy-pages", "--remote", f"{hosting.url}/results.git"
+    assert "deploy from the branch gh-pages" in repo.run("init", *arguments, "--dry-run").out
+    initialise(repo, *arguments)
+    tips = set()
+    for _ in range(2):
+        actions.run("benchpages-scheduled", on_main(repo, "schedule"))
+        tips.add(repo.tip("gh-pages"))
+    assert len(tips) == hosting.pages_builds == 2
+
+
+def test_a_failed_upload_fails_no_pull_request(repo, hosting, actions):
+    toy_history(repo, [1])
+    initialise(repo, "gate", "--source", UNUSED_SOURCE)
+    actions.uploads_fail = True
+    event = open_pull(repo, hosting).event(["run-benchmarks"])
+    assert "Artifacts are not supported" in actions.run("benchpages-gate", event)["gate"].log
+
+
+def test_a_merge_queue_is_compared_and_gated_and_stores_nothing(repo, hosting, actions):
+    toy_history(repo, [1])
+    initialise(repo, "gate")
+    repo.push(
+        {"work": 1, "rest": 1},
+        "--commit",
+        initialise(repo, "main", "--deploy-pages"),
+        "--machine=github-ubuntu",
+    )
+    stored, event = repo.tip(), open_pull(repo, hosting, SLOWER).in_merge_queue()
+    assert "1 regression" in actions.run("benchpages-gate", event, failing=["gate"])["gate"].summary
+    (job,) = actions.run("benchpages-main", event).values()
+    assert "1 regression" in job.summary
+    assert (repo.tip(), actions.deployed, hosting.requests) == (stored, None, [])
 
 
 def test_main_keeps_what_it_could_not_store_as_an_artifact(repo, actions):
@@ -239,8 +283,11 @@ def quick_pip(monkeypatch, tmp_path):
     """pip installs the wheel alone. All code, pip's own too, comes from this environment."""
     python = tmp_path / "shims" / "python3"
     python.parent.mkdir()
-    python.write_text(f'#!/bin/sh\nexec "{sys.executable}" "$@" --without-pip\n')
+    python.write_text(
+        f'#!/bin/sh\ntest "$2" != venv || set -- "$@" --without-pip\nexec "{sys.executable}" "$@"\n'
+    )
     python.chmod(0o755)
+    monkeypatch.setenv("BENCHPAGES_INSTALLER", "pip")
     monkeypatch.setattr("ci.runners.FIRST_ON_PATH", [str(python.parent)])
     monkeypatch.setenv("PYTHONPATH", os.pathsep.join([sysconfig.get_path("purelib"), str(ROOT / "src")]))
     for option in ("NO_DEPS", "NO_INDEX", "IGNORE_INSTALLED"):
@@ -265,9 +312,30 @@ def test_gitlab_records_builds_pages_and_keeps_one_note(repo, hosting, wheel, qu
     assert "(https://octo.pages.invalid/project/" in note
 
 
+def test_gitlab_notes_a_merge_request_from_its_branchs_pipeline(repo, hosting, wheel, quick_pip):
+    toy_history(repo, [1], **{".gitlab-ci.yml": "unit: {script: ['true']}\n"})
+    repo.run("init", "gitlab")
+    with (repo.path / ".gitlab-ci.yml").open("a") as file:
+        file.write("include: [local: .gitlab/benchpages.yml]\n")
+    repo.git("add", "--all")
+    repo.push({"work": 9, "rest": 1}, "--commit", repo.commit(), "--machine", "gitlab")
+    repo.git("checkout", "--quiet", "-b", "release")
+    repo.push({"work": 1, "rest": 1}, "--commit", repo.commit(), "--machine", "gitlab")
+    stored, pull = repo.tip(), open_pull(repo, hosting, SLOWER, start="release", onto="release")
+    hosting.pulls[7]["target"] = "release"
+    variables = {
+        "BENCHPAGES_SOURCE": wheel,
+        "GITLAB_TOKEN": hosting.token({"pull-requests": "write"}, PERSON),
+    }
+    jobs = run_pipeline(repo, hosting, pull.head, variables, pull, on_branch=True)
+    assert list(jobs) == ["unit", "benchpages-merge-request"]
+    assert "1 regression" in hosting.bodies(7)[0]
+    assert repo.tip() == stored
+
+
 def with_steps(repo, *lines):
     """A workflow of the user's own, that uses the action."""
-    repo.commit(files={"action.yml": (ROOT / "action.yml").read_text()})
+    repo.commit(files={name: (ROOT / name).read_text() for name in ("action.yml", "install.sh")})
     workflow = """
 on: [push, pull_request]
 permissions: {contents: write, pull-requests: write, issues: write}
@@ -313,8 +381,8 @@ def test_the_action_gates_on_stored_results_and_opens_issues_on_main_alone(repo,
     [
         ("source: benchpages", "not on PyPI"),
         ("source: ''", "BENCHPAGES_SOURCE"),
-        ("source: ./unused.whl, fail-on-regression: ture", "fail-on-regression must be one of"),
-        ("source: ./unused.whl, publish: branch artifact", "publish must be one of"),
+        ("source: ./unused.whl, fail-on-regression: ture", "'ture'"),
+        ("source: ./unused.whl, publish: branch artifact", "'branch artifact'"),
         ("source: ./unused.whl, remote-token: secret-token-0", "remote is empty"),
     ],
 )

@@ -7,10 +7,12 @@ import time
 from collections.abc import Callable, Iterator, Mapping
 from email.message import Message
 from http.client import HTTPException
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 from urllib.error import HTTPError
-from urllib.parse import urlencode, urlsplit
+from urllib.parse import urlencode
 from urllib.request import Request, urlopen
+
+import msgspec
 
 from benchpages.errors import RemoteError
 from benchpages.text import printable, without_credentials
@@ -26,11 +28,22 @@ LIMIT_PAUSE = 60.0
 LONGEST_PAUSE = 300.0
 # The most that GitHub and GitLab give.
 PAGE_SIZE = 100
-_NEXT_PAGE = re.compile(r'<([^>]*)>;\s*rel="next"')
+# Far above any real listing. A server whose pages never end must not hold the job for ever.
+MAX_PAGES = 1000
+_NEXT_PAGE_QUERY = re.compile(r'<[^>?]*\?([^>#]*)[^>]*>;\s*rel="next"')
+
+T = TypeVar("T")
+Fields = Mapping[str, object]
 
 
 class Refused(RemoteError):
     """The token may not do this. Asking again will not help."""
+
+
+class _Saved(msgspec.Struct):
+    """What both services answer when they have made or changed something."""
+
+    id: int
 
 
 class _Answer(NamedTuple):
@@ -46,36 +59,43 @@ class Api:
         self._url = url.rstrip("/")
         self._token = token
 
-    def get(self, path: str) -> Any:
-        return self._call("GET", path).data
+    def get(self, path: str, shape: type[T]) -> T:
+        """An answer of any other shape counts as an outage: a proxy's page, for example."""
+        data: T = self._call("GET", path, shape).data
+        return data
 
-    def listing(self, path: str, **filters: str) -> Iterator[Any]:
+    def listing(self, path: str, shape: type[T], **filters: str) -> Iterator[T]:
         query = urlencode({**filters, "per_page": PAGE_SIZE})
+        seen: set[str] = set()
         while query:
-            answer = self._call("GET", f"{path}?{query}")
+            if query in seen or len(seen) == MAX_PAGES:
+                raise RemoteError(f"GET {path}: its pages do not end. Run the job again later.")
+            seen.add(query)
+            answer = self._call("GET", f"{path}?{query}", list[shape])  # type: ignore[valid-type]
             yield from answer.data
             # Only the link's query is used, so the token goes to no other address.
-            link = _NEXT_PAGE.search(answer.headers.get("Link", ""))
-            query = urlsplit(link[1]).query if link else ""
+            link = _NEXT_PAGE_QUERY.search(answer.headers.get("Link", ""))
+            query = link[1] if link else ""
 
-    def change(self, method: str, path: str, fields: Mapping[str, str] | None = None) -> Any:
+    def change(self, method: str, path: str, fields: Fields | None = None) -> None:
         """A request that does no harm when it arrives twice."""
-        return self._call(method, path, fields).data
+        self._call(method, path, _Saved if fields else Any, fields)
 
-    def create(self, path: str, fields: Mapping[str, str], exists: Callable[[], object]) -> None:
+    def create(self, path: str, fields: Fields, exists: Callable[[], object]) -> None:
         """A POST may have worked though its answer was an error, so `exists` is asked before each retry."""
-        self._call("POST", path, fields, exists)
+        self._call("POST", path, _Saved, fields, exists)
 
     def _call(
         self,
         method: str,
         path: str,
-        fields: Mapping[str, str] | None = None,
+        shape: Any,
+        fields: Fields | None = None,
         done: Callable[[], object] = lambda: False,
     ) -> _Answer:
         where = without_credentials(f"{method} {self._url}/{path.partition('?')[0]}")
         for attempt in range(1, ATTEMPTS + 1):
-            answer = self._send(method, path, fields)
+            answer = self._send(method, path, shape, fields)
             if not answer.problem:
                 return answer
             pause = _pause(answer, attempt)
@@ -92,7 +112,7 @@ class Api:
                     return answer
         raise RemoteError(f"{where}: {answer.problem}, {ATTEMPTS} times. Run the job again later.")
 
-    def _send(self, method: str, path: str, fields: Mapping[str, str] | None) -> _Answer:
+    def _send(self, method: str, path: str, shape: Any, fields: Fields | None) -> _Answer:
         headers = {
             "Accept": "application/json",
             "Content-Type": "application/json",
@@ -103,19 +123,21 @@ class Api:
         request.add_unredirected_header("Authorization", f"Bearer {self._token}")
         try:
             with urlopen(request, timeout=SECONDS_TO_ANSWER) as response:
-                return _Answer(response.status, response.headers, json.loads(response.read() or b"null"))
+                answered = msgspec.convert(json.loads(response.read() or b"null"), shape)
+                return _Answer(response.status, response.headers, answered)
         except HTTPError as error:
             with error:
                 return _Answer(error.code, error.headers, None, f"HTTP {error.code} ({_reason(error)})")
-        except (OSError, HTTPException, json.JSONDecodeError, UnicodeDecodeError) as error:
-            return _Answer(0, Message(), None, f"no usable answer ({getattr(error, 'reason', error)})")
+        except (OSError, HTTPException, ValueError, RecursionError, msgspec.ValidationError) as error:
+            cause = printable(str(getattr(error, "reason", error)))[:300]
+            return _Answer(0, Message(), None, f"no usable answer ({cause})")
 
 
 def _reason(error: HTTPError) -> str:
     try:
         said = json.loads(error.read())
         return printable(str(said.get("message") or said["error"]))[:300]
-    except (OSError, HTTPException, ValueError, KeyError, AttributeError):
+    except (OSError, HTTPException, ValueError, KeyError, AttributeError, RecursionError):
         return str(error.reason)
 
 
@@ -131,7 +153,7 @@ def _pause(answer: _Answer, attempt: int) -> float | None:
         return FIRST_PAUSE * growth
     reset = answer.headers.get("X-RateLimit-Reset", "")
     if answer.headers.get("X-RateLimit-Remaining") == "0" and reset.isdecimal():
-        return max(int(reset) - time.time(), 0) + 1
+        return max(float(reset) - time.time(), 0) + 1
     if answer.status == 429 or "rate limit" in answer.problem.lower():
         return LIMIT_PAUSE * growth
     return None

@@ -11,7 +11,7 @@ from benchpages.ci.comments import keep_comment, room
 from benchpages.ci.hosts import Host, host_of
 from benchpages.ci.job import Job
 from benchpages.config.site import SiteSettings
-from benchpages.errors import InputError, RemoteError
+from benchpages.errors import BenchpagesError, InputError
 from benchpages.reports.pull_request import summary
 from benchpages.reports.pull_request_data import Report, load_report, save_report
 
@@ -41,7 +41,7 @@ def deliver(report: Report, site: SiteSettings, job: Job | None, delivery: Deliv
     host = host_of(job)
     try:
         _post(host, report.pull_request, report, site)
-    except RemoteError as error:
+    except BenchpagesError as error:
         needs = f". That needs {host.comment_rights}." if isinstance(error, Refused) else ""
         later = (
             f" The report is saved in {delivery.save_to}, for `comment --post-reports`."

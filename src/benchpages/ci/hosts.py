@@ -6,9 +6,10 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from datetime import UTC, datetime
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 from urllib.parse import quote
 
+from benchpages.ci import replies
 from benchpages.ci.api import Api, Refused
 from benchpages.ci.job import Job
 from benchpages.errors import InputError, RemoteError
@@ -19,7 +20,7 @@ class Post(NamedTuple):
 
     id: int
     body: str
-    author: Any
+    author: replies.Account | None
     url: str = ""
 
 
@@ -28,6 +29,8 @@ class Head(NamedTuple):
 
     commit: str
     branch: str
+    # The branch that it is to be merged into.
+    target: str
 
 
 class Host(ABC):
@@ -94,12 +97,12 @@ class GitHub(Host):
         return f"repos/{self.job.repository}/{rest}"
 
     def head(self, number: int) -> Head:
-        head = self.api.get(self._path(f"pulls/{number}"))["head"]
-        return Head(head["sha"], head["label"])
+        pull = self.api.get(self._path(f"pulls/{number}"), replies.GitHubPull)
+        return Head(pull.head.sha, pull.head.label, pull.base.ref)
 
     def comments(self, number: int) -> Iterator[Post]:
-        for item in self.api.listing(self._path(f"issues/{number}/comments")):
-            yield Post(item["id"], item["body"] or "", item["user"] or {}, item["html_url"])
+        for item in self.api.listing(self._path(f"issues/{number}/comments"), replies.GitHubComment):
+            yield Post(item.id, item.body or "", item.user, item.html_url)
 
     def add_comment(self, number: int, body: str, exists: Callable[[], object]) -> None:
         self.api.create(self._path(f"issues/{number}/comments"), {"body": body}, exists)
@@ -111,9 +114,11 @@ class GitHub(Host):
         self.api.change("DELETE", self._path(f"issues/comments/{comment.id}"))
 
     def issues(self, since: int) -> Iterator[Post]:
-        for item in self.api.listing(self._path("issues"), state="all", since=_timestamp(since)):
-            if "pull_request" not in item:
-                yield Post(item["number"], item["body"] or "", item["user"] or {}, item["html_url"])
+        for item in self.api.listing(
+            self._path("issues"), replies.GitHubIssue, state="all", since=_timestamp(since)
+        ):
+            if item.pull_request is None:
+                yield Post(item.number, item.body or "", item.user, item.html_url)
 
     def add_issue(self, title: str, body: str, exists: Callable[[], object]) -> None:
         self.api.create(self._path("issues"), {"title": title, "body": body}, exists)
@@ -122,16 +127,20 @@ class GitHub(Host):
         fields = {"state": "closed", "state_reason": "not_planned"}
         self.api.change("PATCH", self._path(f"issues/{issue.id}"), fields)
 
+    def build_pages(self) -> None:
+        """Ask Pages to build its branch, which a push with the workflow's token may not make it do."""
+        self.api.change("POST", self._path("pages/builds"))
+
     def is_own(self, post: Post) -> bool:
-        if self._account is None:
-            return bool(post.author.get("type") == "Bot")
-        return bool(post.author.get("id") == self._account)
+        if post.author is None:
+            return False
+        return post.author.type == "Bot" if self._account is None else post.author.id == self._account
 
     @cached_property
     def _account(self) -> int | None:
         # A workflow's token, like any app's, has no user to ask about.
         with suppress(Refused):
-            return int(self.api.get("user")["id"])
+            return self.api.get("user", replies.Account).id
         return None
 
 
@@ -144,12 +153,14 @@ class GitLab(Host):
         return f"projects/{quote(self.job.repository, safe='')}/{rest}"
 
     def head(self, number: int) -> Head:
-        request = self.api.get(self._path(f"merge_requests/{number}"))
-        return Head(request["sha"], request["source_branch"])
+        request = self.api.get(self._path(f"merge_requests/{number}"), replies.GitLabRequest)
+        return Head(request.sha, request.source_branch, request.target_branch)
 
     def comments(self, number: int) -> Iterator[Post]:
-        for item in self.api.listing(self._path(f"merge_requests/{number}/notes"), sort="asc"):
-            yield Post(item["id"], item["body"] or "", item["author"] or {})
+        for item in self.api.listing(
+            self._path(f"merge_requests/{number}/notes"), replies.GitLabNote, sort="asc"
+        ):
+            yield Post(item.id, item.body or "", item.author)
 
     def add_comment(self, number: int, body: str, exists: Callable[[], object]) -> None:
         self.api.create(self._path(f"merge_requests/{number}/notes"), {"body": body}, exists)
@@ -161,8 +172,10 @@ class GitLab(Host):
         self.api.change("DELETE", self._path(f"merge_requests/{number}/notes/{comment.id}"))
 
     def issues(self, since: int) -> Iterator[Post]:
-        for item in self.api.listing(self._path("issues"), updated_after=_timestamp(since)):
-            yield Post(item["iid"], item["description"] or "", item["author"] or {}, item["web_url"])
+        for item in self.api.listing(
+            self._path("issues"), replies.GitLabIssue, updated_after=_timestamp(since)
+        ):
+            yield Post(item.iid, item.description or "", item.author, item.web_url)
 
     def add_issue(self, title: str, body: str, exists: Callable[[], object]) -> None:
         self.api.create(self._path("issues"), {"title": title, "description": body}, exists)
@@ -171,11 +184,11 @@ class GitLab(Host):
         self.api.change("PUT", self._path(f"issues/{issue.id}"), {"state_event": "close"})
 
     def is_own(self, post: Post) -> bool:
-        return bool(post.author.get("id") == self._account)
+        return post.author is not None and post.author.id == self._account
 
     @cached_property
     def _account(self) -> int:
-        return int(self.api.get("user")["id"])
+        return self.api.get("user", replies.Account).id
 
 
 def host_of(job: Job) -> Host:

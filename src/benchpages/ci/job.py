@@ -30,7 +30,7 @@ class Job:
     checkout: str
     # GitHub's event name, or GitLab's pipeline source.
     event: str = ""
-    # How the API names the project: `owner/name` on GitHub, a number on GitLab.
+    # How the API names the project: `owner/name` on GitHub, a number or a path on GitLab.
     repository: str = ""
     api_url: str = ""
     pull_request: PullRequest | None = None
@@ -39,6 +39,8 @@ class Job:
     # GitHub's `workflow_run` event: the head of the run that set this one off, and `owner:branch` for it.
     upstream_commit: str = ""
     upstream_branch: str = ""
+    # Whether it tests a change that is not merged yet: a pull request, or an entry of a merge queue.
+    is_proposal: bool = False
 
 
 def current_job() -> Job | None:
@@ -84,6 +86,9 @@ def _github_job(github: Mapping[str, str]) -> Job:
         base=_text(event, "pull_request", "base", "sha") or _text(event, "merge_group", "base_sha"),
         upstream_commit=_text(event, "workflow_run", "head_sha"),
         upstream_branch=upstream_owner and f"{upstream_owner}:{_text(event, 'workflow_run', 'head_branch')}",
+        is_proposal=github["EVENT_NAME"].startswith(("pull_request", "merge_group"))
+        # A merge queue's branches also start the workflows that run on every push.
+        or github["REF"].startswith("refs/heads/gh-readonly-queue/"),
     )
 
 
@@ -120,7 +125,7 @@ def _text(event: Any, *keys: str) -> str:
 def _gitlab_job(ci: Mapping[str, str]) -> Job:
     # SOURCE_BRANCH_SHA and TARGET_BRANCH_SHA are set only when the pipeline runs on a synthetic merge.
     commit = ci["MERGE_REQUEST_SOURCE_BRANCH_SHA"] or ci["COMMIT_SHA"]
-    number = ci["MERGE_REQUEST_IID"]
+    project, number = _gitlab_merge_request(ci)
     return Job(
         run=CiRun(
             "gitlab",
@@ -134,10 +139,23 @@ def _gitlab_job(ci: Mapping[str, str]) -> Job:
         commit=commit,
         checkout=ci["COMMIT_SHA"],
         event=ci["PIPELINE_SOURCE"],
-        repository=ci["MERGE_REQUEST_PROJECT_ID"] or ci["PROJECT_ID"],
+        repository=project or ci["PROJECT_ID"],
         api_url=ci["API_V4_URL"],
         pull_request=PullRequest(int(number), commit, ci["MERGE_REQUEST_TARGET_BRANCH_NAME"])
         if number.isdecimal()
         else None,
         base=ci["MERGE_REQUEST_TARGET_BRANCH_SHA"] or ci["MERGE_REQUEST_DIFF_BASE_SHA"],
+        is_proposal=number.isdecimal() or ci["PIPELINE_SOURCE"] == "external_pull_request_event",
     )
+
+
+def _gitlab_merge_request(ci: Mapping[str, str]) -> tuple[str, str]:
+    """Its project and number. A branch's pipeline stands for the branch's first open merge request.
+
+    That does not hold for the default branch or a protected one, which may be proposed for a release branch.
+    """
+    is_lasting = ci["COMMIT_BRANCH"] == ci["DEFAULT_BRANCH"] or ci["COMMIT_REF_PROTECTED"] == "true"
+    if ci["MERGE_REQUEST_IID"] or is_lasting:
+        return ci["MERGE_REQUEST_PROJECT_ID"], ci["MERGE_REQUEST_IID"]
+    path, _, number = ci["OPEN_MERGE_REQUESTS"].partition(",")[0].rpartition("!")
+    return "" if path == ci["PROJECT_PATH"] else path, number

@@ -3,13 +3,15 @@
 import json
 import re
 import shlex
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from benchpages.ci.detection import Detected
+from benchpages.ci.gitlab_pipeline import OWN_FILE, ROOT_FILE, Pipeline
+from benchpages.ci.harnesses import Detected
 from benchpages.ci.source import LOCAL_ACTION, Source
 from benchpages.errors import InputError
 
@@ -24,6 +26,8 @@ class Recipe(NamedTuple):
     # The secret that pushes to another repository.
     remote_secret: str = ""
     to_do: tuple[str, ...] = ()
+    # Whether it publishes again while the branch stays at one commit.
+    republishes: bool = False
 
 
 RECIPES = {
@@ -39,6 +43,7 @@ RECIPES = {
         "Benchmarks on our own machine",
         "gpu",
         remote_secret="RESULTS_TOKEN",
+        republishes=True,
         to_do=(
             "Settings > Actions > Runners: add your machine, with the label `gpu` "
             "(or put its label in the variable BENCHMARK_RUNNER).",
@@ -49,6 +54,7 @@ RECIPES = {
         "Nightly benchmarks",
         "github-ubuntu",
         remote_secret="HF_TOKEN",
+        republishes=True,
         to_do=(
             "Add the variable HF_USER: the Hugging Face account that owns that token.",
             "Have your command read BENCH_MODEL and the workflow's other BENCH_ variables.",
@@ -60,14 +66,18 @@ RECIPES = {
         publishes=False,
         to_do=(
             "Settings > CI/CD > Job token permissions: allow Git push requests to the repository.",
-            "Settings > Access tokens: make one with the `api` scope and the Reporter role. Put it in the "
-            "CI/CD variable GITLAB_TOKEN, masked but not protected, so that merge requests get their note.",
+            "So that merge requests get their note, put a token with the `api` scope in the CI/CD variable "
+            "GITLAB_TOKEN, masked but not protected. On gitlab.com's free tier, use a personal access "
+            "token of an account that is only a Reporter here. Elsewhere, a project access token will do.",
         ),
     ),
 }
-GITLAB_FILE, GITLAB_ROOT_FILE = ".gitlab/benchpages.yml", ".gitlab-ci.yml"
 _FORKS_GET_NO_VARIABLES = (
     " Pull requests from forks get no variables: if you take any, put that URL in the workflows' `source:`."
+)
+_NO_DEPLOYMENT = (
+    " This recipe publishes one commit many times, and Pages may serve only the first that deploy-pages "
+    "sends. So the workflow pushes that branch, and asks Pages to build it."
 )
 _PLAIN = re.compile(r"(?:\./\.?)?[A-Za-z][\w./@ -]*[\w./]", re.ASCII)
 # What YAML 1.1 would take for something other than text.
@@ -89,17 +99,30 @@ class Plan:
     config_name: str
     python: str
     deploy_pages: bool
+    gitlab: Pipeline
+
+    @property
+    def publishing(self) -> str:
+        """The action's `publish`. Pages may never serve a second deployment of one commit."""
+        if not self.deploy_pages:
+            return "branch"
+        return "build" if RECIPES[self.recipe].republishes else "artifact"
 
     def files(self) -> dict[str, str]:
         """By their paths from the top of the repository."""
         if self.recipe == "gitlab":
-            return {GITLAB_FILE: self._render("gitlab"), GITLAB_ROOT_FILE: self._render("gitlab-ci")}
+            return {
+                OWN_FILE: self._render("gitlab"),
+                ".gitlab/benchpages-install.sh": _shipped("install.sh"),
+                ROOT_FILE: self._render("gitlab-ci"),
+            }
         names = [self.recipe, "comment"] if RECIPES[self.recipe].serves_forks else [self.recipe]
         files = {f".github/workflows/benchpages-{name}.yml": self._render(name) for name in names}
-        return files if self.source.is_action else files | {f"{LOCAL_ACTION}/action.yml": _action()}
+        copied = () if self.source.is_action else ("action.yml", "install.sh")
+        return files | {f"{LOCAL_ACTION}/{name}": _shipped(name) for name in copied}
 
     def to_do(self) -> list[str]:
-        recipe, steps = RECIPES[self.recipe], list(self.harness.to_do)
+        recipe, steps = RECIPES[self.recipe], [*self._gitlab_to_do(), *self.harness.to_do]
         variables = "CI/CD > Variables" if self.recipe == "gitlab" else "Secrets and variables > Actions"
         if not self.source.pip:
             steps.append(
@@ -114,13 +137,28 @@ class Plan:
                 + ("." if self.remote else ", and its URL as the variable BENCHPAGES_REMOTE.")
             )
         steps += [*recipe.to_do, "Commit these files and push them."]
-        if recipe.publishes and self.deploy_pages:
+        if recipe.publishes and self.publishing == "artifact":
             steps.insert(-1, "Settings > Pages: set the source to GitHub Actions.")
         elif recipe.publishes:
             steps.append(
                 "After the first run, in Settings > Pages: deploy from the branch gh-pages, folder /."
+                + (_NO_DEPLOYMENT if self.deploy_pages else "")
             )
         return steps
+
+    def _gitlab_to_do(self) -> Iterator[str]:
+        if not self.gitlab.includes_own_file:
+            yield (
+                f"In {ROOT_FILE}, add `- local: {OWN_FILE}` under `include:`. So that no waiting commit is "
+                "cancelled, add `auto_cancel: {on_new_commit: interruptible}` under `workflow:`."
+            )
+        if self.gitlab.has_unread_includes:
+            yield f"If an included file sets `stages` without `test`, change `stage` in {OWN_FILE}."
+        if self.gitlab.has_pages:
+            yield (
+                "A project has one Pages site, and one of your jobs makes it. There, install benchpages "
+                f"as {OWN_FILE} does, and run `benchpages publish --html-dir public/benchmarks`."
+            )
 
     def _render(self, name: str) -> str:
         # GitHub's own expressions use Jinja's usual braces.
@@ -137,7 +175,12 @@ class Plan:
         )
         templates.filters.update(yaml=_yaml, shell=shlex.quote)
         titles = {name: recipe.title for name, recipe in RECIPES.items()}
-        return templates.get_template(f"{name}.yml.j2").render(vars(self), titles=titles).rstrip() + "\n"
+        return (
+            templates.get_template(f"{name}.yml.j2")
+            .render(vars(self), titles=titles, publishing=self.publishing)
+            .rstrip()
+            + "\n"
+        )
 
 
 def _yaml(text: str) -> str:
@@ -150,8 +193,8 @@ def _yaml(text: str) -> str:
     )
 
 
-def _action() -> str:
+def _shipped(name: str) -> str:
     """A wheel has it beside this file; a checkout of benchpages, at its top."""
     here = Path(__file__).parent
-    path = here / "action.yml" if (here / "action.yml").exists() else here.parents[2] / "action.yml"
+    path = here / name if (here / name).exists() else here.parents[2] / name
     return path.read_text(encoding="utf-8")

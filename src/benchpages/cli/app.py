@@ -1,8 +1,9 @@
 """The command tree."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
 from benchpages.cli import (
     analysis_commands,
@@ -14,7 +15,34 @@ from benchpages.cli import (
 )
 from benchpages.cli.output import emit
 
-app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+# The order of --help: the main job first.
+_GROUPS = {
+    "Store": ("push-results", "pull-results", "export", "merge", "check", "rm"),
+    "Site": ("publish", "preview"),
+    "Judge": ("changes", "compare", "comment", "accept", "backtest"),
+    "Measure": ("run", "continuous", "bisect"),
+    "Set up": ("init", "ci", "migrate", "demo"),
+}
+
+
+class _GroupedCommands(TyperGroup):
+    def __init__(self, **settings: Any) -> None:
+        super().__init__(**settings)
+        found: dict[str, Any] = dict(self.commands)
+        for title, names in _GROUPS.items():
+            for name in names:
+                found[name].rich_help_panel = title
+        self.commands = {name: found[name] for names in _GROUPS.values() for name in names} | found
+        for command in (self, *found.values()):
+            for option in command.get_params(typer.Context(command)):
+                # typer would show `<bool>` after a flag, as if it took a value.
+                if getattr(option, "is_flag", False):
+                    option.metavar = ""
+
+
+app = typer.Typer(
+    cls=_GroupedCommands, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False
+)
 for module in (
     store_commands,
     site_commands,
@@ -42,7 +70,7 @@ def _benchpages(
 ) -> None:
     """Continuous benchmarking with nothing but git and a static host.
 
-    Start with `benchpages demo`, or with `push-results` and `publish --push` in your project.
+    In your project, run `push-results` and `publish --push`, or `init` to have CI do so. Or try `demo`.
 
     Exit status: 0 done, 1 a gate tripped, 2 bad input or usage, 3 git, the remote or the system failed.
     """

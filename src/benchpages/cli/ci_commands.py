@@ -1,12 +1,16 @@
 """The commands that set CI up and speak to its pull requests."""
 
+import os
 from enum import StrEnum
+from functools import partial
 from pathlib import Path
-from typing import Annotated
+from tempfile import mkdtemp
+from typing import Annotated, Any
 
 import typer
 from typer import Argument, Option
 
+from benchpages.ci.policy import Choice, Publish, Request
 from benchpages.cli.analysis_commands import Factor, NoStats
 from benchpages.cli.ci_options import Command, Name, Output, SaveReport, Setup
 from benchpages.cli.options import HERE, Direction, Env, InputFormat, Machine, Remote, Repo, ResultsBranch
@@ -98,6 +102,105 @@ def comment(
     if fail_on_regression and operation.trips_gate(report):
         raise typer.Exit(1)
     return None
+
+
+def _input(name: str, about: str, metavar: str | None = None) -> Any:
+    """An option of `ci`. The action sets its variable."""
+    variable = f"BENCHPAGES_CI_{name.upper().replace('-', '_')}"
+    return Option(f"--{name}", metavar=metavar, envvar=variable, show_envvar=False, help=about)
+
+
+def _lines(values: list[str] | None) -> list[str]:
+    return [line.strip() for value in values or () for line in value.splitlines() if line.strip()]
+
+
+@commands.command()
+def ci(
+    results: Annotated[
+        list[str] | None, Option(metavar="PATH", help="Files and folders that an earlier step wrote.")
+    ] = None,
+    measure: Annotated[
+        bool, _input("measure", "Measure the checked-out commit, as the config says.")
+    ] = False,
+    attach: Annotated[list[str] | None, Option(metavar="FILE", help="Files to keep with the runs.")] = None,
+    record: Annotated[
+        Choice, _input("record", "Store the results. With auto: unless this is a pull request.")
+    ] = Choice.auto,
+    backfill: Annotated[
+        list[str] | None,
+        Option(metavar="RANGE", help="Commits to measure and store, if this machine has not measured them."),
+    ] = None,
+    publish: Annotated[
+        Publish,
+        _input(
+            "publish",
+            "With branch: push the site. With build: also ask GitHub Pages to build it. With artifact: only "
+            "write it to a folder. Never for a pull request.",
+        ),
+    ] = Publish.false,
+    open_issues: Annotated[
+        bool, _input("open-issues", "As `comment --open-issues`. Never for a pull request.")
+    ] = False,
+    base: Annotated[
+        str | None, _input("base", "Measure both sides in turn, from the fork point with this one.", "REV")
+    ] = None,
+    target: Annotated[
+        str | None,
+        _input(
+            "target", "Outside GitHub and GitLab: this job is for a pull request into this branch.", "REV"
+        ),
+    ] = None,
+    factor: Factor = None,
+    fail_on_regression: Annotated[
+        Choice, _input("fail-on-regression", "Exit 1 for a regression. With auto: if --base is given.")
+    ] = Choice.auto,
+    comment: Annotated[
+        Choice,
+        _input("comment", "With auto: on a pull request that has results. With true: on stored runs too."),
+    ] = Choice.auto,
+    name: Name = DEFAULT_REPORT_NAME,
+    reports: Annotated[
+        Path | None, _input("reports", "Post the saved reports in this folder.", "DIR")
+    ] = None,
+    output_dir: Annotated[
+        Path | None,
+        Option("--output-dir", "-o", metavar="DIR", help="Where to leave results/, site/ and report.json."),
+    ] = None,
+    machine: Machine = None,
+    env: Env = None,
+    input_format: InputFormat = None,
+    repo: Repo = HERE,
+    remote: Remote = None,
+    results_branch: ResultsBranch = None,
+) -> None:
+    """Do a CI job's work: record and publish a push, or compare and gate a pull request.
+
+    --results, --attach, --backfill and --env may be repeated, or hold one value a line.
+    """
+    from benchpages.operations.ci import CiJob, check_empty
+    from benchpages.project.intake import IntakeOptions
+    from benchpages.project.project import open_project
+
+    request = Request(
+        results=[*map(Path, _lines(results))],
+        measure=measure,
+        attach=[*map(Path, _lines(attach))],
+        record=record,
+        backfill=_lines(backfill),
+        publish=publish,
+        open_issues=open_issues,
+        base=base,
+        target=target,
+        fail_on_regression=fail_on_regression,
+        comment=comment,
+        reports=reports,
+    )
+    intake = IntakeOptions.from_flags(machine, _lines(env), input_format or None)
+    folder = output_dir or Path(mkdtemp(prefix="benchpages-", dir=os.environ.get("RUNNER_TEMP")))
+    check_empty(folder)
+    project = partial(open_project, repo, remote=remote, results_branch=results_branch)
+    if not CiJob(request, intake, factor, name, folder.resolve(), project, emit).run():
+        raise typer.Exit(1)
 
 
 @commands.command()

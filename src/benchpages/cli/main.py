@@ -9,6 +9,7 @@ import traceback
 from collections.abc import Sequence
 from typing import Any
 
+from benchpages.ci.runner import trusted_workspace
 from benchpages.cli.app import app
 from benchpages.cli.output import show_messages
 from benchpages.errors import BenchpagesError
@@ -20,7 +21,8 @@ def run(arguments: Sequence[str]) -> int:
     """Run one command; return its exit status."""
     show_messages()
     try:
-        app(list(arguments), prog_name="benchpages")
+        with trusted_workspace():
+            app(list(arguments), prog_name="benchpages")
     except SystemExit as stop:
         return int(stop.code or 0)
     except BenchpagesError as error:

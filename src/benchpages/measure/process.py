@@ -81,13 +81,18 @@ def show(printed: Path) -> None:
 
 
 def _inherited() -> dict[str, str]:
-    return {
+    variables = {
         name: value
         for name, value in os.environ.items()
         if name not in _CREDENTIALS | _GIT_LOCATIONS
         # A remote's URL may hold a token.
         and not (name.startswith("BENCHPAGES_") and name.endswith("REMOTE"))
     }
+    # install.sh adds this folder so that our own Python starts. The command's Python must not load from it.
+    if own := variables.pop("BENCHPAGES_LIBRARY_PATH", ""):
+        others = [folder for folder in variables.pop("LD_LIBRARY_PATH", "").split(":") if folder != own]
+        variables |= {"LD_LIBRARY_PATH": ":".join(others)} if others else {}
+    return variables
 
 
 def _kill_tree(pid: int) -> None:

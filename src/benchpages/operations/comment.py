@@ -15,7 +15,7 @@ from benchpages.ci.delivery import UNCUT, Delivery, deliver, post_saved, saved_r
 from benchpages.ci.hosts import host_of
 from benchpages.ci.issues import new_issues, open_issues
 from benchpages.ci.job import Job, current_job
-from benchpages.errors import InputError, RemoteError
+from benchpages.errors import BenchpagesError, InputError, RemoteError
 from benchpages.history.columns import RunColumns
 from benchpages.model import Run, RunHeader
 from benchpages.operations.baseline import Baselines
@@ -172,10 +172,21 @@ def _fork_point(
 
 
 def _target(project: Project, commits: Commits, job: Job | None) -> str | None:
-    # In a fork's pipeline on GitLab, `origin` is the fork. Its word on the base is exact.
+    # In a fork's pipeline on GitLab, `origin` is the fork and has no use here. GitLab names the exact base.
     if job and job.base and (job.run.provider == "gitlab" or not job.pull_request):
         return job.base
-    if job and job.pull_request and job.pull_request.target:
-        return commits.published(job.pull_request.target) or job.base
+    if job and (branch := _target_branch(job)):
+        return commits.published(branch) or job.base
     graph = project.graph()
     return graph.line[-1] if graph else None
+
+
+def _target_branch(job: Job) -> str:
+    """Empty if it is not known. GitLab does not tell it to the pipeline of a merge request's branch."""
+    request = job.pull_request
+    if request and not request.target and job.run.provider == "gitlab":
+        try:
+            return host_of(job).head(request.number).target
+        except BenchpagesError as error:
+            log.warning(f"The merge request is taken to be for the default branch: {error}")
+    return request.target if request else ""

@@ -2,27 +2,23 @@
 
 import os
 import sys
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import msgspec
 import tomlkit
 
-from benchpages.ci.detection import Detected, detect
-from benchpages.ci.recipes import GITLAB_FILE, GITLAB_ROOT_FILE, RECIPES, Plan
-from benchpages.ci.source import installed_source, parse_source
+from benchpages.ci.gitlab_pipeline import ROOT_FILE, Pipeline, read_pipeline
+from benchpages.ci.harnesses import Detected, detect
+from benchpages.ci.recipes import RECIPES, Plan
+from benchpages.ci.source import LOCAL_ACTION, installed_source, parse_source
 from benchpages.config.ci import RunSettings
 from benchpages.config.loading import FILE_NAME
 from benchpages.errors import BenchpagesError, InputError
 from benchpages.model import DEFAULT_MACHINE
 from benchpages.project.project import Project
 from benchpages.text import without_credentials
-
-_GITLAB_INCLUDE = (
-    f"In {GITLAB_ROOT_FILE}, add `- local: {GITLAB_FILE}` under `include:`. So that no waiting commit is "
-    "cancelled, add `auto_cancel: {on_new_commit: interruptible}` under `workflow:`."
-)
 
 
 @dataclass(frozen=True)
@@ -38,30 +34,57 @@ class Wishes:
 
 
 def initialise(project: Project, wishes: Wishes, dry_run: bool) -> str:
+    if project.checkout.git.text("rev-parse", "--is-inside-work-tree") != "true":
+        raise InputError(f"{project.start}: is no work tree. Run init in a checkout of your project.")
     plan = _plan(project, wishes)
     config = _config(plan)
     files = plan.files() if project.config_file else {FILE_NAME: tomlkit.dumps(config)} | plan.files()
     lines = [f"Harness: {plan.harness.name or 'none found'}. Recipe: {plan.recipe}."]
     lines[0] += f" Machine: {plan.machine}." if RECIPES[plan.recipe].machine else ""
+    new = {name: text for name, text in files.items() if not os.path.lexists(project.root / name)}
+    for name in new:
+        _check_way(project.root, name)
+    if not dry_run:
+        _write_all(project.root, new)
     to_do = plan.to_do()
     for name, text in files.items():
-        path = project.root / name
-        if os.path.lexists(path):
-            same = path.is_file() and path.read_bytes().replace(b"\r\n", b"\n") == text.encode()
-            lines.append(f"Kept {name}" + ("" if same else ", which differs from what init would write"))
-            if name == GITLAB_ROOT_FILE and not (
-                path.is_file() and GITLAB_FILE.encode() in path.read_bytes()
-            ):
-                to_do.insert(0, _GITLAB_INCLUDE)
-        elif dry_run:
-            lines.append(f"Would write {name}")
+        if name in new:
+            lines.append(f"{'Would write' if dry_run else 'Wrote'} {name}")
+        elif name == ROOT_FILE or _holds(project.root / name, text):
+            lines.append(f"Kept {name}")
         else:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            with path.open("x", encoding="utf-8", newline="\n") as file:
-                file.write(text)
-            lines.append(f"Wrote {name}")
+            lines.append(f"Kept {name}, which differs from what init would write")
+            if name.startswith(LOCAL_ACTION):
+                to_do.insert(0, f"New workflows may need today's action. Delete {name}, and run init again.")
     steps = enumerate([*_config_to_do(project, plan), *to_do], 1)
     return "\n".join([*lines, "", "Left to do:", *(f"{number}. {step}" for number, step in steps)])
+
+
+def _holds(path: Path, text: str) -> bool:
+    return path.is_file() and path.read_bytes().replace(b"\r\n", b"\n") == text.encode()
+
+
+def _check_way(root: Path, name: str) -> None:
+    """A link could lead out of the repository, and no CI platform follows one to its workflows."""
+    for folder in Path(name).parents[:-1]:
+        path = root / folder
+        if path.is_symlink() or (path.exists() and not path.is_dir()):
+            kind = "a link" if path.is_symlink() else "a file"
+            raise InputError(f"{path}: is {kind}, and {name} needs a folder there. Move it away.")
+
+
+def _write_all(root: Path, files: dict[str, str]) -> None:
+    """All or none: a later `init` would keep a file that was cut short."""
+    with ExitStack() as undo:
+        for name, text in files.items():
+            for folder in reversed(Path(name).parents):
+                if not (root / folder).exists():
+                    (root / folder).mkdir()
+                    undo.callback((root / folder).rmdir)
+            with (root / name).open("x", encoding="utf-8", newline="\n") as file:
+                undo.callback((root / name).unlink)
+                file.write(text)
+        undo.pop_all()
 
 
 def _plan(project: Project, wishes: Wishes) -> Plan:
@@ -92,6 +115,7 @@ def _plan(project: Project, wishes: Wishes) -> Plan:
         config_name=Path(os.path.relpath(config, project.root / folder)).as_posix(),
         python=f"{sys.version_info.major}.{sys.version_info.minor}",
         deploy_pages=wishes.deploy_pages,
+        gitlab=read_pipeline(project.root) if recipe == "gitlab" else Pipeline(),
     )
 
 
@@ -126,7 +150,7 @@ def _is_on_gitlab(project: Project) -> bool:
     urls = checkout.config_values(f"remote.{checkout.project_remote}.url")
     if urls and "github.com" in urls[0]:
         return False
-    return "gitlab" in "".join(urls[:1]) or (project.root / GITLAB_ROOT_FILE).exists()
+    return "gitlab" in "".join(urls[:1]) or (project.root / ROOT_FILE).exists()
 
 
 def _run_table(run: RunSettings) -> dict[str, object]:

@@ -1,0 +1,55 @@
+"""The parts of GitHub's and GitLab's answers that are read. An answer that lacks one is not used."""
+
+from msgspec import Struct
+
+
+class Account(Struct):
+    id: int
+    # On GitHub, `Bot` for a workflow or an app.
+    type: str = ""
+
+
+class GitHubBranch(Struct):
+    sha: str
+    ref: str
+    label: str
+
+
+class GitHubPull(Struct):
+    head: GitHubBranch
+    base: GitHubBranch
+
+
+class GitHubComment(Struct):
+    id: int
+    html_url: str
+    body: str | None = None
+    user: Account | None = None
+
+
+class GitHubIssue(Struct):
+    number: int
+    html_url: str
+    body: str | None = None
+    user: Account | None = None
+    # GitHub lists pull requests among the issues.
+    pull_request: object = None
+
+
+class GitLabRequest(Struct):
+    sha: str
+    source_branch: str
+    target_branch: str
+
+
+class GitLabNote(Struct):
+    id: int
+    body: str | None = None
+    author: Account | None = None
+
+
+class GitLabIssue(Struct):
+    iid: int
+    web_url: str
+    description: str | None = None
+    author: Account | None = None

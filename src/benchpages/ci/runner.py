@@ -1,0 +1,73 @@
+"""The machine that a job runs on: its workspace, and what the platform reads from a step."""
+
+import logging
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from benchpages.text import printable, without_credentials
+
+log = logging.getLogger(__name__)
+
+
+def set_output(name: str, value: object) -> None:
+    """An output of this step, on GitHub Actions."""
+    if path := os.environ.get("GITHUB_OUTPUT"):
+        with Path(path).open("a", encoding="utf-8") as file:
+            file.write(f"{name}={value}\n")
+
+
+def annotate(level: int, text: str) -> None:
+    """A warning or an error that GitHub also shows on the run's page, where nobody has to open the log."""
+    if os.environ.get("GITHUB_ACTIONS") != "true":
+        log.log(level, text)
+        return
+    one_line = printable(without_credentials(text)).replace("%", "%25").replace("\n", "%0A")
+    print(f"::{logging.getLevelName(level).lower()}::{one_line}", file=sys.stderr, flush=True)
+
+
+@contextmanager
+def trusted_workspace() -> Iterator[None]:
+    """Let git use the job's checkouts although another user owns them, as in a `container:` job.
+
+    Older versions of git take `safe.directory` only from the global config. That file is not ours to
+    change, so git is pointed at a temporary one that includes it.
+    """
+    named = os.environ.get("GITHUB_WORKSPACE") or os.environ.get("CI_PROJECT_DIR")
+    if not named or sys.platform == "win32" or not (foreign := _foreign_checkouts(Path(named).resolve())):
+        yield
+        return
+    own = os.environ.get("GIT_CONFIG_GLOBAL")
+    usual = [f"{os.environ.get('XDG_CONFIG_HOME') or '~/.config'}/git/config", "~/.gitconfig"]
+    included = [own] if own else usual if "HOME" in os.environ else []
+    lines = ["[include]", *(f"path = {_quoted(path)}" for path in included), "[safe]"]
+    lines += (f"directory = {_quoted(str(path))}" for top in foreign for path in (top, top / ".git"))
+    with TemporaryDirectory(prefix="benchpages-") as scratch:
+        config = Path(scratch, "gitconfig")
+        config.write_bytes(os.fsencode("\n".join(lines) + "\n"))
+        os.environ["GIT_CONFIG_GLOBAL"] = str(config)
+        try:
+            yield
+        finally:
+            del os.environ["GIT_CONFIG_GLOBAL"]
+            os.environ.update({"GIT_CONFIG_GLOBAL": own} if own else {})
+
+
+def _foreign_checkouts(workspace: Path) -> list[Path]:
+    """The workspace, its folders, and the folders that lead from it to the current one."""
+    here = Path.cwd()
+    folders = {workspace, *workspace.glob("*/"), here, *here.parents}
+    return sorted(
+        folder
+        for folder in folders
+        if folder.is_relative_to(workspace)
+        and os.path.lexists(folder / ".git")
+        and {folder.stat().st_uid, (folder / ".git").lstat().st_uid} != {os.geteuid()}
+    )
+
+
+def _quoted(text: str) -> str:
+    return '"' + text.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n") + '"'

@@ -1,0 +1,156 @@
+"""`ci`: one job's whole work, on any platform. It does what the other commands do, one after another."""
+
+import logging
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from benchpages.ci.delivery import Delivery
+from benchpages.ci.hosts import GitHub
+from benchpages.ci.job import current_job
+from benchpages.ci.policy import Publish, Request, Steps, choose_steps
+from benchpages.ci.runner import annotate, set_output
+from benchpages.errors import BenchpagesError, InputError, RemoteError
+from benchpages.measure.selection import Shard
+from benchpages.operations import comment
+from benchpages.operations.continuous import Contest, choose_sides
+from benchpages.operations.measuring import MeasureOptions, open_meter
+from benchpages.operations.publishing.publish import PublishOptions, publish
+from benchpages.operations.push import push_results
+from benchpages.operations.run import Backfill, Skip, choose_commits, run_commits
+from benchpages.project.intake import IntakeOptions
+from benchpages.project.project import Project
+from benchpages.reports.comparison import comparison_report
+
+
+@dataclass
+class CiJob:
+    request: Request
+    intake: IntakeOptions
+    factor: float | None
+    report_name: str
+    # For what the job leaves behind: `results`, `site` and `report.json`.
+    folder: Path
+    # Each step opens the project anew, so that it sees what the step before it stored.
+    open_project: Callable[[], AbstractContextManager[Project]]
+    say: Callable[[str], None]
+    _passed: bool = field(default=True, init=False)
+
+    def run(self) -> bool:
+        """False if the benchmarks failed or the gate tripped. The other steps are still taken then."""
+        request, job = self.request, current_job()
+        is_proposal = bool(request.target or (job and job.is_proposal))
+        steps = choose_steps(request, is_proposal)
+        results = list(request.results)
+        if request.measure:
+            self.say(self._measure(["HEAD"], "none", self.folder / "results").summary())
+            results.append(self.folder / "results")
+        if steps.record:
+            self._record(results)
+        if request.backfill:
+            self._backfill()
+        if steps.publish != Publish.false:
+            self._publish(steps.publish)
+        if steps.open_issues:
+            with self.open_project() as project:
+                self.say(comment.raise_issues(project, dry_run=False))
+        if request.reports:
+            with self.open_project() as project:
+                comment.post_reports(project, request.reports, dry_run=False)
+        if steps.compare:
+            self._report(results, steps, is_proposal)
+        return self._passed
+
+    @property
+    def _series(self) -> MeasureOptions:
+        """`--input-format` is about `--results`, and not about what the config's command writes."""
+        return MeasureOptions(IntakeOptions(self.intake.machine, self.intake.env))
+
+    def _measure(self, revisions: Sequence[str], skip: Skip, folder: Path | None) -> Backfill:
+        with self.open_project() as project, open_meter(project, self._series) as meter:
+            done = run_commits(meter, choose_commits(meter, revisions, False, None, Shard()), skip, folder)
+        self._passed &= not done.came_to_nothing
+        return done
+
+    def _record(self, results: list[Path]) -> None:
+        try:
+            with self.open_project() as project:
+                self.say(push_results(project, results, self.intake, attach=self.request.attach).summary())
+        except (BenchpagesError, OSError):
+            if self.request.measure:
+                set_output("unstored", self.folder.name)
+                job = current_job()
+                where = f"the folder {self.folder / 'results'}"
+                if job and job.run.provider == "github":
+                    where = f"this run's artifact unstored-{self.folder.name}"
+                annotate(
+                    logging.ERROR, f"The results were not stored. Get {where}, and give it to push-results."
+                )
+            raise
+
+    def _backfill(self) -> None:
+        done = self._measure(self.request.backfill, "successful", None)
+        if done.failed:
+            # Some failed commits do not fail the job, but they must show on its page.
+            annotate(logging.WARNING, done.summary())
+        else:
+            self.say(done.summary())
+
+    def _publish(self, how: Publish) -> None:
+        options = PublishOptions(folder=self.folder / "site", push=how != Publish.artifact)
+        with self.open_project() as project:
+            self.say("\n".join(publish(project, options)))
+        set_output("site", self.folder / "site")
+        job = current_job()
+        if job is None or job.run.provider != "github":
+            return
+        if how == Publish.build:
+            try:
+                GitHub(job).build_pages()
+            except RemoteError as error:
+                needs = "That needs `pages: write`, and Settings > Pages set to deploy from the branch."
+                annotate(logging.WARNING, f"Pages was not asked to build the site: {error}. {needs}")
+        elif how == Publish.artifact and (job.event != "push" or job.run.attempt not in ("", "1")):
+            annotate(
+                logging.WARNING,
+                "If this commit was deployed before, GitHub Pages may keep that site until the next commit. "
+                "With `publish: build`, every site is served.",
+            )
+
+    def _report(self, results: list[Path], steps: Steps, is_proposal: bool) -> None:
+        saved = self.folder / "report.json"
+        delivery = Delivery(steps.post, saved)
+        try:
+            with self.open_project() as project:
+                if self.request.base:
+                    self._measure_both_sides(project, self.request.base, delivery, steps.gate)
+                else:
+                    self._compare_with_store(project, results, delivery, steps.gate)
+        finally:
+            if is_proposal and saved.is_file():
+                set_output("report", saved)
+
+    def _measure_both_sides(self, project: Project, base: str, delivery: Delivery, gate: bool) -> None:
+        with open_meter(project, self._series) as meter:
+            sides = choose_sides(meter, base, "HEAD", fork_point=True)
+            comparison = Contest(meter, sides, self.factor, use_stats=True).compare()
+        comment.send(project, comment.report_of(comparison, self.report_name), delivery)
+        comparison.require_common_ground()
+        self.say(comparison_report(comparison, "text", split=False, site_url=project.settings.site.url))
+        self._passed &= not (gate and comparison.fails_gate)
+
+    def _compare_with_store(
+        self, project: Project, results: list[Path], delivery: Delivery, gate: bool
+    ) -> None:
+        question = comment.Question(results, base=self.request.target, intake=self.intake, factor=self.factor)
+        report = comment.make_report(project, question, self.report_name)
+        self.say(comment.as_markdown(project, report))
+        comment.send(project, report, delivery)
+        self._passed &= not (gate and comment.trips_gate(report))
+
+
+def check_empty(folder: Path) -> None:
+    """Results that an earlier job left there would be taken for this job's."""
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise InputError(f"--output-dir {folder}: is not an empty folder. Name a new one.")
