@@ -25,6 +25,8 @@ SECONDS_OF_RACING = 900
 # Each fetch costs a connection, so only a long read is split, and into few parts.
 _MIN_BLOBS_A_FETCH, _MAX_FETCHES = 300, 4
 _FETCHED, _DRAFT = "refs/fetched", "refs/draft"
+_ALL_HISTORY = "--depth=2147483647"
+_PARENT = re.compile(rb"^parent \w+\n", re.MULTILINE)
 _BAD_BRANCH = re.compile(r"^$|^[-/.]|[/.]$|\.lock$|\.\.|//|/\.|@\{|[\x00-\x20\x7f~^:?*\[\\]")
 
 
@@ -64,10 +66,13 @@ class RemoteBranch:
         if tip == self.tip:
             return
         self.tip, self.files, self.special = None, {}, set()
-        if tip is None:
-            return
-        self.repository.fetch([f"+{self.ref}:{_FETCHED}"], "--depth=1", "--filter=blob:none")
-        self.tip = self._git.text("rev-parse", _FETCHED)
+        if tip:
+            self.fetch_at(self.ref)
+
+    def fetch_at(self, commit: str) -> None:
+        """Take one of the branch's commits for its tip, to read the files as they were there."""
+        self.repository.fetch([f"+{commit}:{_FETCHED}"], "--depth=1", "--filter=blob:none")
+        self.tip, self.files, self.special = self._git.text("rev-parse", _FETCHED), {}, set()
         listing = self._git.run("ls-tree", "-r", "-z", "--full-tree", self.tip)
         for entry in listing.decode(errors="surrogateescape").split("\0")[:-1]:
             about, _, path = entry.partition("\t")
@@ -99,16 +104,31 @@ class RemoteBranch:
             return
         try:
             self.repository.fetch_blobs(absent)
-        except RemoteError as error:
-            if "unadvertised object" not in str(error):
-                raise
-            self.repository.fetch([self.ref], "--depth=1", "--no-filter", "--refetch")
+        except RemoteError:
+            self._download_whole(absent)
+
+    def _download_whole(self, blobs: list[str]) -> None:
+        """For a server that does not give out blobs by id, or cannot read so long a request."""
+        # Into an empty repository: asked by this one, the server would leave out the commits that we have.
+        whole = self.repository.sibling()
+        self.repository.borrow_objects(whole.folder)
+        for depth in ("--depth=1", _ALL_HISTORY):
+            whole.fetch([f"+{self.ref}:{_FETCHED}"], depth)
+            if not self.repository.absent(blobs):
+                return
+        raise RemoteError(f"The {self.label} was replaced while it was being read. Run this again.")
+
+    def tip_has_parent(self) -> bool:
+        return bool(_PARENT.search(self._git.run("cat-file", "commit", str(self.tip))))
+
+    def tip_subject(self) -> str:
+        return self._git.text("log", "-1", "--no-show-signature", "--format=%s", str(self.tip))
 
     def past_versions(self, path: str) -> list[str]:
         """The blob ids that a file has had, newest first."""
         if self.tip is None:
             return []
-        self.repository.fetch([f"+{self.ref}:{_FETCHED}"], "--depth=2147483647", "--filter=blob:none")
+        self.repository.fetch([f"+{self.ref}:{_FETCHED}"], _ALL_HISTORY, "--filter=blob:none")
         commits = self._git.run("rev-list", self.tip, "--", f":(top,literal){path}")
         options = ("--stdin", "-r", "-m", "--root", "--no-renames", "--no-commit-id", "--diff-filter=AM")
         changes = self._git.text("diff-tree", *options, "--", f":(top,literal){path}", stdin=commits)
@@ -132,16 +152,16 @@ class RemoteBranch:
                 self._push(commit, edit.drop_history)
                 return True
             except GitError as error:
-                failure = failures.explained(f"push to {self.label}", error)
-                if failures.advice(error):
+                failure, cause = failures.explained(f"push to {self.label}", error), failures.cause_of(error)
+                if failures.is_refusal(cause):
                     raise failure from error
                 tip = self._remote_tip()
                 if tip == commit:  # It was accepted, and only the answer was lost.
                     return True
                 lost_race = tip != self.tip
                 races, faults = races + lost_race, faults + (not lost_race)
-                hopeless = not lost_race and not failures.is_transient(error)
-                if hopeless or faults > 2 * failures.MAX_TRANSIENT_FAILURES or started > deadline:
+                # A failed push may lose a result, so it gets twice the attempts of a fetch.
+                if started > deadline or (not lost_race and faults > 2 * cause.retries):
                     raise failure from error
             if races + faults == 3:
                 log.info(f"Others are writing to {self.label}, or the connection is poor. Trying again.")
@@ -168,14 +188,13 @@ class RemoteBranch:
         return commit if changed else None
 
     def _without_parents(self, commit: str, changed: bool, untouched: dict[str, str]) -> str | None:
-        parent = re.compile(rb"^parent \w+\n", re.MULTILINE)
-        if not changed and not parent.search(self._git.run("cat-file", "commit", str(self.tip))):
+        if not changed and not self.tip_has_parent():
             return None
         # With no parent to go by, git sends every file. Submodules' commits are not ours to send.
         listing = self._git.text("ls-tree", "-r", "--full-tree", commit) if self.special else ""
         submodules = {line.split()[2] for line in listing.splitlines() if line.startswith("160000")}
         self.download(set(untouched.values()) - submodules)
-        root = parent.sub(b"", self._git.run("cat-file", "commit", commit), count=1)
+        root = _PARENT.sub(b"", self._git.run("cat-file", "commit", commit), count=1)
         return self._git.text("hash-object", "-t", "commit", "-w", "--stdin", stdin=root)
 
     def _push(self, commit: str, replace: bool) -> None:

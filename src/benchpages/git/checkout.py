@@ -8,6 +8,7 @@ from typing import NamedTuple
 from benchpages.errors import InputError
 from benchpages.git.graph import Node, read_nodes
 from benchpages.git.process import Git, GitError
+from benchpages.git.refs import parse_listing
 
 
 class ConfigEntry(NamedTuple):
@@ -62,6 +63,15 @@ class Checkout:
             return "origin"
         return self.remotes[0] if len(self.remotes) == 1 else None
 
+    @cached_property
+    def refs(self) -> dict[str, str]:
+        """From each full ref name to its commit."""
+        return parse_listing(self.git.run("show-ref", "--dereference", empty_status=1))
+
+    def symbolic_target(self, ref: str) -> str:
+        """The ref that a symbolic one such as HEAD names; "" if it names none."""
+        return self.git.run("symbolic-ref", "--quiet", ref, empty_status=1).decode(errors="replace").strip()
+
     def resolve(self, revision: str) -> str | None:
         return find_commit(self.git, revision)
 
@@ -75,6 +85,11 @@ class Checkout:
             return []
         header = self.git.text("cat-file", "commit", commit).partition("\n\n")[0]
         return [line.split()[1] for line in header.splitlines() if line.startswith("parent ")]
+
+    def cut_edges(self, nodes: dict[str, Node]) -> dict[str, list[str]]:
+        """Those of the commits at which a shallow clone ends, with their true parents."""
+        roots = (commit for commit, node in nodes.items() if self.is_shallow and not node.parents)
+        return {commit: parents for commit in roots if (parents := self.parents(commit))}
 
 
 def find_checkout(folder: Path) -> Checkout | None:

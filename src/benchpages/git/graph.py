@@ -39,6 +39,18 @@ def first_parent_line(nodes: dict[str, Node], tip: str) -> list[str]:
     return line[::-1]
 
 
+def ancestors(nodes: dict[str, Node], tips: Iterable[str]) -> set[str]:
+    """By any parent, and with the tips themselves."""
+    found = set(tips)
+    waiting = list(found)
+    while waiting:
+        node = nodes.get(waiting.pop())
+        parents = [parent for parent in node.parents if parent not in found] if node else []
+        found.update(parents)
+        waiting += parents
+    return found
+
+
 @dataclass(frozen=True)
 class Graph:
     """One branch's first-parent line, among the commits around it."""
@@ -66,10 +78,4 @@ class Graph:
 
     def ancestors(self, commit: str) -> set[str]:
         """By any parent, and with the commit itself."""
-        found, waiting = {commit}, [commit]
-        while waiting:
-            node = self.nodes.get(waiting.pop())
-            parents = [parent for parent in node.parents if parent not in found] if node else []
-            found.update(parents)
-            waiting += parents
-        return found
+        return ancestors(self.nodes, [commit])

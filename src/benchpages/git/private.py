@@ -1,6 +1,8 @@
 """A throw-away bare repository that talks to one remote, so that the user's own is never changed."""
 
 import hashlib
+import os
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from tempfile import mkdtemp
@@ -8,10 +10,11 @@ from tempfile import mkdtemp
 from benchpages.git.checkout import Checkout, read_config
 from benchpages.git.failures import retrying
 from benchpages.git.process import Git
+from benchpages.git.refs import HEADS, parse_listing
 from benchpages.git.remote import NAME, Remote, is_unattended, transport_env
 
-# A server that has not listed its branches by then is taken for dead.
-SECONDS_TO_ANSWER = 20
+# A server that has not begun to answer by then, twice in a row, is taken for dead.
+SECONDS_TO_ANSWER = 15
 
 _SETTINGS = """
 [core]
@@ -56,24 +59,39 @@ class PrivateRepository:
         here = {"GIT_DIR": str(self.folder)}
         plain = Git(start, here)
         plain.run("init", "--quiet", "--bare", "--template=", f"--object-format={self.object_format}")
+        inherited = read_config(plain)
+        signing = [entry.value.lower() for entry in inherited if entry.key == "push.gpgsign"]
+        # Most hosts take no signed push, and git would then refuse to push at all.
+        sign_if_asked = signing and signing[-1] in ("true", "yes", "on", "1")
         with (self.folder / "config").open("a", encoding="utf-8") as config:
-            config.write(_SETTINGS)
-        self.git = Git(start, here | transport_env(remote, checkout, set(read_config(plain))))
+            config.write(_SETTINGS + ("[push]\ngpgSign = if-asked\n" if sign_if_asked else ""))
+        self.git = Git(start, here | transport_env(remote, checkout, set(inherited)))
+        self._checkout = checkout
+
+    def sibling(self) -> "PrivateRepository":
+        """A new, empty one for the same remote."""
+        return PrivateRepository(self.folder.parent, self.remote, self._checkout)
+
+    def borrow_objects(self, lender: Path) -> None:
+        borrow_objects(self.folder, lender)
 
     def remote_refs(self, *patterns: str, heads_only: bool = False) -> dict[str, str]:
-        """From ref to hash, tags peeled; and from `HEAD` to the ref that it names."""
-        options = ("--heads",) if heads_only else ("--symref",)
+        """From the full name of each branch and tag to its commit."""
+        # With these flags the server leaves out all other refs. Patterns are only applied on our side.
+        kinds = ("--heads",) if heads_only else ("--heads", "--tags")
+        return parse_listing(self._list(*kinds, NAME, *patterns))
+
+    def remote_head(self) -> str | None:
+        """The branch that the remote's HEAD names. For this, the server sends all of its refs."""
+        listing = self._list("--symref", NAME, "HEAD").decode(errors="replace")
+        found = re.search(rf"^ref: {HEADS}(.*)\tHEAD$", listing, re.MULTILINE)
+        return found[1] if found else None
+
+    def _list(self, *arguments: str) -> bytes:
         timeout = SECONDS_TO_ANSWER if is_unattended() and not self.remote.is_local else None
-        listing = retrying(
-            f"reach {self.remote.label}",
-            lambda: self.git.run("ls-remote", *options, NAME, *patterns, timeout=timeout),
+        return retrying(
+            f"reach {self.remote.label}", lambda: self.git.run("ls-remote", *arguments, timeout=timeout)
         )
-        refs = {}
-        for line in listing.decode(errors="replace").splitlines():
-            target, _, ref = line.partition("\t")
-            if (ref == "HEAD") == target.startswith("ref: "):
-                refs[ref.removesuffix("^{}")] = target.removeprefix("ref: ")
-        return refs
 
     def fetch(self, wanted: Iterable[str], *options: str, negotiate: bool = True) -> None:
         """Fetch refspecs or object ids."""
@@ -119,6 +137,12 @@ class PrivateRepository:
 
     def blob_id(self, data: bytes) -> str:
         return blob_id(data, self.object_format)
+
+
+def borrow_objects(git_dir: Path, lender: Path) -> None:
+    """Let a repository read another's objects in place."""
+    with (git_dir / "objects/info/alternates").open("ab") as alternates:
+        alternates.write(os.fsencode((lender / "objects").as_posix()) + b"\n")
 
 
 def blob_id(data: bytes, object_format: str) -> str:

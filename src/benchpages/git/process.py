@@ -5,9 +5,9 @@ import re
 import signal
 import subprocess
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from tempfile import TemporaryFile
+from tempfile import TemporaryDirectory, TemporaryFile
 from threading import Thread
 from typing import IO, Any
 
@@ -41,14 +41,31 @@ class Git:
         # In a partial clone, asking about an absent object would otherwise fetch it.
         self._env = {"GIT_NO_LAZY_FETCH": "1", "GIT_OPTIONAL_LOCKS": "0", **(env or {})}
 
-    def run(self, *args: str, stdin: bytes = b"", timeout: float | None = None, **options: Any) -> bytes:
-        """The command's output. `options` go to Popen."""
-        with self._started(args, subprocess.PIPE, **options) as (process, errors):
+    def run(
+        self,
+        *args: str,
+        stdin: bytes = b"",
+        empty_status: int = 0,
+        timeout: float | None = None,
+        **options: Any,
+    ) -> bytes:
+        """The command's output. `options` go to Popen.
+
+        `empty_status` is the exit status by which the command says that it found nothing. `timeout` is for
+        a remote's first answer: once that has come, the command may take as long as it needs.
+        """
+        with ExitStack() as stack:
+            # git shows no progress while it lists refs, but it can log the packets that it gets.
+            packets = Path(stack.enter_context(TemporaryDirectory()), "packets") if timeout else None
+            env = {"GIT_TRACE_PACKET": str(packets)} if packets else {}
+            process, errors = stack.enter_context(self._started(args, subprocess.PIPE, env, **options))
             try:
                 output = process.communicate(stdin, timeout)[0]
             except subprocess.TimeoutExpired:
-                raise GitError(args[0], f"no answer in {timeout:.0f} seconds".encode()) from None
-            if process.returncode:
+                if not (packets and packets.exists() and packets.stat().st_size):
+                    raise GitError(args[0], f"no answer in {timeout:.0f} seconds".encode()) from None
+                output = process.communicate()[0]
+            if process.returncode not in (0, empty_status):
                 raise GitError(args[0], errors() + (output if args[0] == "push" else b""))
             return output
 
@@ -84,11 +101,13 @@ class Git:
 
     @contextmanager
     def _started(
-        self, args: tuple[str, ...], stdin: Any, **options: Any
+        self, args: tuple[str, ...], stdin: Any, env: Mapping[str, str] | None = None, **options: Any
     ) -> Iterator[tuple["subprocess.Popen[bytes]", Callable[[], bytes]]]:
         """The process, and a way to get what it said once it has ended."""
         execute: Any = self._git.execute
-        handle = execute(["git", *args], istream=stdin, as_process=True, env=self._env, **options)
+        handle = execute(
+            ["git", *args], istream=stdin, as_process=True, env={**self._env, **(env or {})}, **options
+        )
         process = handle.proc
         pipe, process.stderr = process.stderr, None
         said = bytearray()

@@ -10,10 +10,9 @@ from tempfile import TemporaryDirectory
 from benchpages.errors import RemoteError
 from benchpages.git.checkout import Checkout, read_config
 from benchpages.git.graph import read_nodes
-from benchpages.git.private import PrivateRepository
+from benchpages.git.private import PrivateRepository, borrow_objects
 from benchpages.git.process import Git
 from benchpages.git.remote import find_remote, transport_env
-from benchpages.measure.lineage import cut_edges
 
 log = logging.getLogger(__name__)
 
@@ -30,7 +29,7 @@ class Checkouts:
             entry.key.endswith((".promisor", ".partialclone")) for entry in checkout.config
         )
         self._provided: set[str] = set()
-        _borrow(self._source.folder, checkout.git_dir)
+        self._source.borrow_objects(checkout.git_dir)
         if checkout.is_shallow or self._is_partial:
             # Else a fetch would tell the remote that we have all that lies behind the user's refs.
             self._source.git.run("config", "core.alternateRefsPrefixes", "refs/none")
@@ -75,7 +74,7 @@ class Checkouts:
         }
         git = Git(folder, here)
         git.run("init", "--quiet", "--template=", f"--object-format={self._user.object_format}")
-        _borrow(git_dir, self.repository)
+        borrow_objects(git_dir, self.repository)
         _copy_edges(self.repository, git_dir)
         _copy_tags(self._source.git, git)
         git.run("config", "core.hooksPath", "no-hooks")
@@ -90,7 +89,7 @@ class Checkouts:
         if commit not in local:
             self._source.fetch([commit, *tags], "--update-shallow")
             return
-        wanted = [parent for parents in cut_edges(self._user, local).values() for parent in parents]
+        wanted = [parent for parents in self._user.cut_edges(local).values() for parent in parents]
         try:
             if self._is_partial:
                 self._fetch_files(commit)
@@ -106,10 +105,6 @@ class Checkouts:
         except RemoteError:
             # The commit was never pushed. What it shares with the remote's commits is not here.
             self._source.fetch(["HEAD"], "--update-shallow")
-
-
-def _borrow(git_dir: Path, lender: Path) -> None:
-    (git_dir / "objects/info/alternates").write_bytes((lender / "objects").as_posix().encode() + b"\n")
 
 
 def _copy_edges(source: Path, target: Path) -> None:

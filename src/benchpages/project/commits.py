@@ -1,21 +1,54 @@
-"""The commits that a command's arguments name."""
+"""The commits that a command's arguments name, and how they descend from one another."""
 
 import re
 from collections.abc import Sequence
 
 from benchpages.ci.job import current_job
 from benchpages.errors import InputError
-from benchpages.measure.lineage import Lineage
+from benchpages.git.graph import ancestors, first_parent_line
 from benchpages.measure.selection import read_hash_file
 from benchpages.project.project import Project
+from benchpages.text import printable
 
 HASH_FILE = "HASHFILE:"
 
 
-class Commits(Lineage):
+class Commits:
+    """Questions about the project's commit graph. Each fetches what a shallow clone lacks to answer it."""
+
     def __init__(self, project: Project) -> None:
-        super().__init__(project.checkout, project.connect)
-        self._project = project
+        self._project, self._checkout, self._graph = project, project.checkout, project.commit_graph
+        self.nodes, self.learn, self.published = self._graph.nodes, self._graph.learn, self._graph.published
+
+    def line(self, tip: str) -> list[str]:
+        """The commit and its first parents, newest first."""
+        self.learn([tip])
+        return first_parent_line(self.nodes, tip)[::-1]
+
+    def between(self, start: str, end: str) -> list[str]:
+        """`start..end` along first parents, newest first."""
+        self.learn([start, end])
+        older = self.ancestors(start)
+        return [commit for commit in self.line(end) if commit not in older]
+
+    def ancestors(self, commit: str) -> set[str]:
+        self.learn([commit])
+        return ancestors(self.nodes, [commit])
+
+    def fork_point(self, target: str, head: str) -> str | None:
+        """The newest commit of the target's line that the head holds."""
+        self.learn([target, head])
+        held = self.ancestors(head)
+        return next((commit for commit in self.line(target) if commit in held), None)
+
+    def tagged(self) -> list[str]:
+        """Newest first."""
+        return sorted(self._graph.tagged(), key=lambda commit: (-self.nodes[commit].date, commit))
+
+    def title(self, commit: str, length: int | None = 10) -> str:
+        """`1a2b3c4d5e Speed up the parser`."""
+        node = self.nodes.get(commit) or self._checkout.describe([commit]).get(commit)
+        return printable(f"{commit[:length]} {node.subject if node else ''}".strip())
 
     def resolve(self, revision: str) -> str:
         """A commit that exists, here or on the remote."""

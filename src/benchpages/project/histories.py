@@ -39,10 +39,12 @@ def recent_history(project: Project, base: str, head: str, window: int, extra: S
     return build_history(runs + ruled_columns(extra, project.settings), project.settings, graph)
 
 
-def usable_graph(project: Project, branch: str | None, commits: Collection[str]) -> Graph | None:
+def usable_graph(
+    project: Project, branch: str | None, commits: Collection[str], public: bool = False
+) -> Graph | None:
     """None, with a warning, where git knows none of the measured commits."""
-    graph = project.graph(branch, commits)
-    if not commits or (graph and any(commit in graph.nodes for commit in commits)):
+    graph = project.graph(branch, commits, public)
+    if not commits or (graph and any(commit in project.commit_graph.nodes for commit in commits)):
         return graph
     log.warning(
         "git knows none of the measured commits here, so their stored dates order them. "

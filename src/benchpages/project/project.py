@@ -17,11 +17,11 @@ from benchpages.config.settings import Settings
 from benchpages.errors import InputError
 from benchpages.git.branch import RemoteBranch
 from benchpages.git.checkout import Checkout, find_checkout
+from benchpages.git.commit_graph import CommitGraph
 from benchpages.git.graph import Graph
 from benchpages.git.hosts import web_addresses
 from benchpages.git.private import PrivateRepository
 from benchpages.git.remote import find_remote
-from benchpages.git.revisions import Revisions
 from benchpages.model import COMMIT_PATTERN
 from benchpages.store.store import Store
 from benchpages.text import without_credentials
@@ -46,7 +46,7 @@ class Project:
         config = load_config(self.start, self.root, flags)
         self.config_file, self.asv_conf = config.file, config.asv_conf
         self.settings = self._with_site_defaults(config.settings)
-        self._graphs: dict[str | None, tuple[Graph | None, set[str]]] = {}
+        self._missing_branches: set[str] = set()
 
     @property
     def checkout(self) -> Checkout:
@@ -71,8 +71,8 @@ class Project:
     def refresh(self) -> None:
         """See the results, and then the commits, as they are now."""
         self.store.branch.fetch()
-        self._graphs.clear()
-        self.__dict__.pop("revisions", None)
+        if self.found_checkout:
+            self.commit_graph.refresh()
 
     def branch(self, name: str, remote: str | None = None) -> RemoteBranch:
         """A branch of the results' remote, or of another. Call `fetch` or `update` on it."""
@@ -86,16 +86,17 @@ class Project:
         return PrivateRepository(self.scratch, found, self.found_checkout)
 
     @cached_property
-    def revisions(self) -> Revisions:
-        return Revisions(
-            self.checkout, self.connect, (self.settings.results_branch, self.settings.pages_branch)
-        )
+    def commit_graph(self) -> CommitGraph:
+        checkout, settings = self.checkout, self.settings
+        remote = checkout.project_remote or (settings.remote if settings.remote in checkout.remotes else None)
+        # Not the configured pages branch: a site may be a folder on a branch of code.
+        return CommitGraph(checkout, remote, self.connect, (settings.results_branch, Settings().pages_branch))
 
     def resolve(self, revision: str) -> str:
         """The full hash of a commit of the project, or of one that only the store still knows."""
         if re.fullmatch(COMMIT_PATTERN, revision.lower()):
             return (self.found_checkout and self.checkout.resolve(revision)) or revision.lower()
-        if self.found_checkout and (commit := self.revisions.resolve(revision)):
+        if self.found_checkout and (commit := self.commit_graph.resolve(revision)):
             return commit
         if re.fullmatch(r"[0-9a-f]{4,}", revision.lower()):
             stored = [commit for commit in self.store.commits if commit.startswith(revision.lower())]
@@ -105,22 +106,18 @@ class Project:
             f"`{revision}` is no commit that is known here. Give a branch, a tag or a full hash."
         )
 
-    def graph(self, branch: str | None = None, wanted: Collection[str] = ()) -> Graph | None:
-        """A branch's line, by default the main one's, with the `wanted` commits that can be had."""
-        branch = branch or next(iter(self.settings.branches), None)
-        graph, asked = self._graphs.get(branch, (None, None))
-        if asked is None or (graph and any(c not in graph.nodes and c not in asked for c in wanted)):
-            asked = {*wanted, *(asked or ())}
-            graph = self._find_graph(branch, asked)
-            self._graphs[branch] = graph, asked
-        return graph
-
-    def _find_graph(self, branch: str | None, wanted: set[str]) -> Graph | None:
+    def graph(
+        self, branch: str | None = None, wanted: Collection[str] = (), public: bool = False
+    ) -> Graph | None:
+        """A branch's line, by default the main one's. See `CommitGraph.graph`."""
         if self.found_checkout is None:
             return None
-        graph = self.revisions.graph(branch, wanted)
-        if graph is None and branch and (graph := self.revisions.graph(None, wanted)):
-            log.warning(f"There is no branch `{branch}`, so `{graph.branch}` is used. Set `branches`.")
+        branch = branch or next(iter(self.settings.branches), None)
+        graph = self.commit_graph.graph(branch, wanted, public)
+        if graph is None and branch and (graph := self.commit_graph.graph(None, wanted, public)):
+            if branch not in self._missing_branches:
+                log.warning(f"There is no branch `{branch}`, so `{graph.branch}` is used. Set `branches`.")
+            self._missing_branches.add(branch)
         return graph
 
     def _with_site_defaults(self, settings: Settings) -> Settings:

@@ -38,7 +38,9 @@ class Contents:
         known = snapshot.unpack(_snapshot_files(old_site), self._rules.key, layouts)
         self._runs = load_runs(store, files, self._rules, layouts, known)
         attachments, definitions = load_attachments(store, files), load_definitions(store, self._runs)
-        graphs = [usable_graph(project, name, store.commits) for name in settings.branches or [None]]
+        graphs = [
+            usable_graph(project, name, store.commits, public=True) for name in settings.branches or [None]
+        ]
         distinct = {graph.branch if graph else "": graph for graph in graphs}
         self._histories = [
             build_history(self._runs, settings, g, attachments, definitions) for g in distinct.values()
