@@ -49,6 +49,10 @@ class _Handler(BaseHTTPRequestHandler):
 
     def _backend(self, body, fault):
         path, _, query = self.path.partition("?")
+        encoding = self.headers.get("Content-Encoding", "")
+        if encoding and not self.server.inflates:
+            self.server.requests_not_inflated += 1
+            encoding = ""
         env = {
             "GIT_PROJECT_ROOT": str(self.server.root),
             "FAULT": fault,
@@ -59,7 +63,7 @@ class _Handler(BaseHTTPRequestHandler):
             "QUERY_STRING": query,
             "REMOTE_USER": "tester",
             "CONTENT_TYPE": self.headers.get("Content-Type", ""),
-            "HTTP_CONTENT_ENCODING": self.headers.get("Content-Encoding", ""),
+            "HTTP_CONTENT_ENCODING": encoding,
         }
         # With no room for a file, as on a full disk.
         limited = ["sh", "-c", 'ulimit -f 0; trap "" XFSZ; exec "$@"', "sh"] if fault == "disk full" else []
@@ -83,6 +87,7 @@ def serving(root):
     """Serve the repositories in a folder. Set `fault` to a function from a POST's path to what goes wrong."""
     with ThreadingHTTPServer(("127.0.0.1", 0), _Handler) as server:
         server.root, server.bytes_sent, server.old_protocol = root, 0, False
+        server.inflates, server.requests_not_inflated = True, 0
         server.fault = lambda path: None
         server.url = f"http://127.0.0.1:{server.server_port}"
         threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()

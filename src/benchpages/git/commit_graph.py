@@ -65,6 +65,11 @@ class CommitGraph:
         """Where a branch is on the remote."""
         return self._remote.refs.branches.get(branch) if self._remote else None
 
+    def pushed_tip(self, branch: str) -> str | None:
+        """Like `published`, but None if the remote cannot be reached. With no remote, the local branch."""
+        tip = self._pushed_refs().branches.get(branch)
+        return None if self._remote_failed else tip
+
     def tagged(self) -> list[str]:
         """The commits that have a tag. A shallow clone lacks most tags, so there the remote's count too."""
         commits = list(self._local.tags.values())

@@ -65,13 +65,23 @@ def _attached(store: Store, runs: Sequence[RunFile], as_asv: bool) -> Files:
 
 def _write(files: Files, staging: Path, folder: Path, overwrite: bool) -> None:
     """Nothing is written until all is read and nothing is in the way."""
-    staging.mkdir()
+    names = []
     for name, data in files:
-        staged, target = staging / name, folder / name
+        staged = staging / name
         staged.parent.mkdir(parents=True, exist_ok=True)
         staged.write_bytes(data)
-        if target.exists() and not overwrite and not filecmp.cmp(staged, target, shallow=False):
-            raise InputError(
-                f"{target}: is there with other content. Name a new folder, or give --overwrite."
-            )
-    shutil.copytree(staging, folder, dirs_exist_ok=True)
+        _check_is_free(folder, name, staged, overwrite)
+        names.append(name)
+    for name in names:
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(staging / name, folder / name)
+
+
+def _check_is_free(folder: Path, name: str, staged: Path, overwrite: bool) -> None:
+    """--overwrite replaces plain files only: not a folder, and nothing that a link leads to."""
+    target = folder / name
+    for step in (target, *(folder / parent for parent in Path(name).parents[:-1])):
+        if step.is_symlink() or (step.is_dir() if step == target else step.is_file()):
+            raise InputError(f"{step}: is in the way, so nothing was written. Name a new folder.")
+    if target.exists() and not overwrite and not filecmp.cmp(staged, target, shallow=False):
+        raise InputError(f"{target}: is there with other content. Name a new folder, or give --overwrite.")

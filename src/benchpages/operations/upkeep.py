@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from benchpages.errors import InputError
+from benchpages.git.remote_commits import RemoteCommits
 from benchpages.project.project import Project
 from benchpages.store import layout, writing
 from benchpages.store.checking import find_damage
@@ -39,8 +40,15 @@ def check(project: Project) -> tuple[bool, list[str]]:
 def remove(project: Project, selection: Selection, dry_run: bool) -> list[str]:
     if not any(vars(selection).values()):
         raise InputError("Say what to remove: --commit, --run, --machine, --file or --damaged.")
+    if selection.machine == "":
+        raise InputError("--machine is empty, so nothing was removed. Name one, or leave it out for all.")
     store = existing_store(project)
     damaged = find_damage(store) if selection.damaged else {}
+    if damaged and store.listing.foreign and _holds_code(project):
+        raise InputError(
+            f"The {store.branch.label} holds the project's code, which --damaged would remove. "
+            "Check --results-branch, or name each file with --file."
+        )
     paths = list(
         dict.fromkeys([*_chosen_runs(project, selection), *_named(store, selection.files), *damaged])
     )
@@ -58,6 +66,16 @@ def existing_store(project: Project) -> Store:
     if not store.listing.runs and store.branch.tip is None:
         raise InputError(f"There is no {store.branch.label}. `benchpages push-results` makes it.")
     return store
+
+
+def _holds_code(project: Project) -> bool:
+    """Results can end up beside the code: `pull-results .` and a commit are enough."""
+    graph, branch = project.graph(), project.store.branch
+    if graph is None:
+        return False
+    remote = RemoteCommits(branch.repository.sibling())
+    remote.fetch_branch(branch.name)
+    return not remote.nodes([str(branch.tip)]).keys().isdisjoint(graph.line)
 
 
 def _chosen_runs(project: Project, selection: Selection) -> list[str]:

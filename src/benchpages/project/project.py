@@ -38,14 +38,14 @@ def open_project(repo: Path, **flags: object) -> Iterator["Project"]:
 
 class Project:
     def __init__(self, repo: Path, scratch: Path, flags: Mapping[str, object]) -> None:
-        self.scratch = scratch
+        self.scratch, self.flags = scratch, flags
         self.found_checkout = find_checkout(repo)
         self.start = repo.resolve()
         self.root = self.found_checkout.root if self.found_checkout else self.start
         self.object_format = self.found_checkout.object_format if self.found_checkout else "sha1"
         config = load_config(self.start, self.root, flags)
         self.config_file, self.asv_conf = config.file, config.asv_conf
-        self.settings = self._with_site_defaults(config.settings)
+        self.settings = self.with_site_defaults(config.settings)
         self._missing_branches: set[str] = set()
 
     @property
@@ -120,7 +120,7 @@ class Project:
             self._missing_branches.add(branch)
         return graph
 
-    def _with_site_defaults(self, settings: Settings) -> Settings:
+    def with_site_defaults(self, settings: Settings) -> Settings:
         checkout = self.found_checkout
         urls = checkout.config_values(f"remote.{checkout.project_remote}.url") if checkout else []
         url = without_credentials(urls[0]) if urls else ""

@@ -17,6 +17,7 @@ from benchpages.history.rules import ReadingRules
 from benchpages.model import Attachment
 from benchpages.operations.publishing.manifest import SNAPSHOT
 from benchpages.project.histories import usable_graph, warn_of_strays
+from benchpages.project.newest_rules import with_newest_rules
 from benchpages.project.project import Project
 from benchpages.site.build import build_site
 from benchpages.store.layout import RunFile
@@ -30,7 +31,8 @@ class Contents:
         self, project: Project, commit_range: str | None, old_site: Mapping[str, bytes | None]
     ) -> None:
         self._project = project
-        store, settings = project.store, project.settings
+        store = project.store
+        settings = self._settings = with_newest_rules(project)
         store.warn_of_gaps()
         files = _in_range(project, commit_range) if commit_range else store.listing.runs
         layouts = Layouts()
@@ -38,9 +40,8 @@ class Contents:
         known = snapshot.unpack(_snapshot_files(old_site), self._rules.key, layouts)
         self._runs = load_runs(store, files, self._rules, layouts, known)
         attachments, definitions = load_attachments(store, files), load_definitions(store, self._runs)
-        graphs = [
-            usable_graph(project, name, store.commits, public=True) for name in settings.branches or [None]
-        ]
+        names = settings.branches or ["HEAD"]
+        graphs = [usable_graph(project, name, store.commits, public=True) for name in names]
         distinct = {graph.branch if graph else "": graph for graph in graphs}
         self._histories = [
             build_history(self._runs, settings, g, attachments, definitions) for g in distinct.values()
@@ -49,13 +50,13 @@ class Contents:
 
     @cached_property
     def _branches(self) -> list[tuple[History, Analysis]]:
-        return [(history, analyse(history, self._project.settings)) for history in self._histories]
+        return [(history, analyse(history, self._settings)) for history in self._histories]
 
     def files(self) -> Iterator[tuple[str, bytes]]:
         for name, data in snapshot.pack(self._runs, self._rules.key):
             yield SNAPSHOT + name, data
         attached: dict[str, str] = {}
-        for path, content in build_site(self._branches, self._project.settings):
+        for path, content in build_site(self._branches, self._settings):
             if isinstance(content, Attachment):
                 attached[path] = content.blob
             else:

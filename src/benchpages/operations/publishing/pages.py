@@ -14,6 +14,8 @@ from benchpages.operations.publishing.manifest import (
     not_ours,
 )
 
+COMMIT_MESSAGE = "Publish the benchmarks' site"
+
 
 def site_prefix(prefix: str) -> str:
     """Empty, or ending in a slash."""
@@ -43,7 +45,7 @@ class SiteBranch:
         return dict.fromkeys(names) | {name: data for data, name in zip(contents, sound, strict=True)}
 
     def edit(self, files: SiteFiles, drop_history: bool) -> Edit:
-        return Edit("Publish the benchmarks' site", self._changes(files), drop_history)
+        return Edit(COMMIT_MESSAGE, self._changes(files), drop_history)
 
     def _changes(self, files: SiteFiles) -> Iterator[tuple[str, bytes | None]]:
         if self._branch.tip is None:

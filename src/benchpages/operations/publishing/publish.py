@@ -7,10 +7,11 @@ from pathlib import Path
 
 from benchpages.config.settings import Settings
 from benchpages.errors import InputError
-from benchpages.git.branch import Edit, RemoteBranch, in_fetches
+from benchpages.git.branch import Edit, in_fetches
 from benchpages.operations.publishing.folder import SiteFolder
 from benchpages.operations.publishing.manifest import SNAPSHOT, SiteFiles, warn_near_limits
 from benchpages.operations.publishing.pages import SiteBranch, site_prefix
+from benchpages.operations.publishing.rewriting import check_may_rewrite
 from benchpages.project.project import Project
 from benchpages.store.layout import MARKER
 
@@ -58,9 +59,13 @@ class _Publisher:
             # The results are fetched after the branch's tip, on every attempt. So they are at least as new
             # as those of any site that this one can replace.
             site = SiteBranch(branch, prefix, self._options.overwrite)
-            old_site = site.reusable(_is_reusable)
-            files = self._build(old_site)
-            self._refuse_harm(branch, had_results=sum(name.startswith(SNAPSHOT) for name in old_site) > 1)
+            if MARKER in branch.files or branch.label == project.store.branch.label:
+                raise InputError(
+                    f"The {branch.label} is for results. Give the site another, with --pages-branch."
+                )
+            files = self._build(site.reusable(_is_reusable), branch.label)
+            if self._options.rewrite:
+                check_may_rewrite(project, branch)
             if self._options.folder:
                 files = self._kept = list(files)
             return site.edit(files, self._options.rewrite)
@@ -71,29 +76,12 @@ class _Publisher:
 
     def to_folder(self, folder: SiteFolder) -> str:
         is_new = not folder.path.exists()
-        folder.write(self._kept or self._build(folder.reusable(_is_reusable)))
+        folder.write(self._kept or self._build(folder.reusable(_is_reusable), str(folder.path)))
         if is_new and folder.path == self._project.root / Settings().html_dir:
             (folder.path / ".gitignore").write_text("*\n", encoding="utf-8")
         return f"Open {(folder.path / 'index.html').as_uri()}"
 
-    def _refuse_harm(self, branch: RemoteBranch, had_results: bool) -> None:
-        project, store = self._project, self._project.store.branch
-        if MARKER in branch.files or branch.label == store.label:
-            raise InputError(
-                f"The {branch.label} is for results. Give the site another, with --pages-branch."
-            )
-        graph = project.graph()
-        if self._options.rewrite and graph and branch.tip in graph.nodes and branch.name == graph.branch:
-            raise InputError(
-                f"--rewrite would drop the project's own history on {branch.label}. Leave it out."
-            )
-        if had_results and store.tip is None and not self._options.overwrite:
-            raise InputError(
-                f"There is no {store.label}, so an empty site would replace the one on {branch.label}. "
-                "Check --remote and --results-branch, or give --overwrite."
-            )
-
-    def _build(self, old_site: Mapping[str, bytes | None]) -> SiteFiles:
+    def _build(self, old_site: Mapping[str, bytes | None], where: str) -> SiteFiles:
         project = self._project
         # git fetches in the background while Python imports numpy and the analysis.
         with ThreadPoolExecutor(1) as background:
@@ -103,6 +91,12 @@ class _Publisher:
             from benchpages.operations.publishing.contents import Contents
 
             fetching.result()
+        # A snapshot has one file for the labels, and more only if it has runs.
+        if len(old_site) > 1 and project.store.branch.tip is None and not self._options.overwrite:
+            raise InputError(
+                f"There is no {project.store.branch.label}, so an empty site would replace the one in "
+                f"{where}. Check --remote and --results-branch, or give --overwrite."
+            )
         contents = Contents(project, self._options.commit_range, old_site)
         self.summary = contents.summary()
         return _weighed(contents.files())
