@@ -1,22 +1,31 @@
 """Rules: how stored runs are read. The runs themselves are never rewritten."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import Annotated
 
 from benchpages.config.section import Section, Share, about
 from benchpages.model import Better, Series
+from benchpages.text import without_secrets
 
 
 @lru_cache(maxsize=4096)
 def _compiled(pattern: str) -> re.Pattern[str]:
     if pattern.startswith("re:"):
         return re.compile(pattern.removeprefix("re:"))
-    first, *rest = map(re.escape, pattern.split("*"))
+    # Names are scrubbed when they are read, so a pattern that spells out a secret must be too.
+    first, *rest = map(re.escape, without_secrets(pattern).split("*"))
     # Atomic groups keep a pattern with many stars linear.
     middle = "".join(f"(?>.*?{part})" for part in rest[:-1])
     return re.compile(first + middle + (f".*{rest[-1]}" if rest else "") + r"\Z", re.DOTALL)
+
+
+def _check_pattern(pattern: str) -> None:
+    try:
+        _compiled(pattern)
+    except re.error as error:
+        raise ValueError(f"`{pattern}` is no regular expression ({error})") from error
 
 
 def exact_pattern(name: str) -> str:
@@ -45,10 +54,7 @@ class Selector(Section, frozen=True, kw_only=True):
 
     def __post_init__(self) -> None:
         for pattern in (self.benchmark, self.metric, self.machine):
-            try:
-                _compiled(pattern)
-            except re.error as error:
-                raise ValueError(f"`{pattern}` is no regular expression ({error})") from error
+            _check_pattern(pattern)
 
     def selects(self, series: Series) -> bool:
         return bool(
@@ -86,10 +92,23 @@ class Break(Selector, frozen=True, kw_only=True):
 
 
 class Rename(Section, frozen=True, kw_only=True):
-    """Continue a benchmark's series under its new name."""
+    """Continue a benchmark's series, or those of some machines, under a new name."""
 
-    old: Annotated[str, about("The name in older runs.")]
+    old: Annotated[str, about("The benchmark's name in older runs.")] = ""
+    machine: Annotated[str, about("In place of `old`: a pattern for the machines to join under `new`.")] = ""
     new: Annotated[str, about("Today's name.")]
+
+    def __post_init__(self) -> None:
+        if bool(self.old) == bool(self.machine):
+            raise ValueError("a `rename` rule needs either `old`, for a benchmark, or `machine`")
+        _check_pattern(self.machine)
+
+
+def machine_name(machine: str, renames: Iterable[Rename]) -> str:
+    """The name that a machine's runs are read under. The first rule that matches holds."""
+    return next(
+        (rule.new for rule in renames if rule.machine and _compiled(rule.machine).match(machine)), machine
+    )
 
 
 class Exclude(Section, frozen=True, kw_only=True):

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from benchpages.git.process import Git
+from benchpages.text import without_secrets
 
 MAX_SUBJECT_LENGTH = 500
 
@@ -26,7 +27,9 @@ def read_nodes(git: Git, tips: Iterable[str], *options: str) -> dict[str, Node]:
     nodes = {}
     for heading, fields in zip(lines[::2], lines[1::2], strict=False):
         parents, date, subject = fields.split("\0", 2)
-        nodes[heading.split()[1]] = Node(parents.split(), int(date or 0), subject[:MAX_SUBJECT_LENGTH])
+        nodes[heading.split()[1]] = Node(
+            parents.split(), int(date or 0), without_secrets(subject)[:MAX_SUBJECT_LENGTH]
+        )
     return nodes
 
 

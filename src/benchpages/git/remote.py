@@ -10,7 +10,7 @@ from urllib.parse import unquote
 
 from benchpages.errors import InputError
 from benchpages.git.checkout import Checkout
-from benchpages.text import without_credentials
+from benchpages.text import SHORTEST_TOKEN, without_credentials
 
 Config = list[tuple[str, str]]
 
@@ -19,8 +19,6 @@ NAME = "benchpages-remote"
 _TRANSPORT_KEYS = re.compile(r"(http|credential|url|ssh|protocol)\.|core\.(sshcommand|askpass|gitproxy)$")
 _REMOTE_KEYS = ("proxy", "proxyauthmethod", "uploadpack", "receivepack")
 _HTTP_USER = re.compile(r"(https?://)([^/]*)@(.*)", re.DOTALL)
-# A user name with no password is a token from this length on, as in https://TOKEN@github.com.
-_SHORTEST_TOKEN = 20
 
 
 @dataclass(frozen=True)
@@ -85,7 +83,7 @@ def _at(label: str, urls: list[str], push_urls: list[str], extra: Config, token:
 def _split_login(url: str) -> tuple[str, str]:
     """git would put a URL's password in the arguments of its HTTP helper."""
     found = _HTTP_USER.fullmatch(url)
-    if not found or (":" not in found[2] and len(found[2]) < _SHORTEST_TOKEN):
+    if not found or (":" not in found[2] and len(found[2]) < SHORTEST_TOKEN):
         return url, ""
     user, _, password = found[2].partition(":")
     return found[1] + found[3], f"{unquote(user)}:{unquote(password)}"

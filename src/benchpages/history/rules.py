@@ -7,11 +7,13 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
+from benchpages.config.rules import machine_name
 from benchpages.config.settings import Settings
 from benchpages.errors import InputError
 from benchpages.history.columns import Layout, Layouts, RunColumns, select
 from benchpages.history.model import Label
 from benchpages.model import Pairs, Series
+from benchpages.text import without_secrets
 
 
 class ReadingRules:
@@ -21,19 +23,29 @@ class ReadingRules:
         self._keep_everything = keep_everything
         self._excludes = () if keep_everything else settings.excludes
         self._rules = [r for r in settings.benchmark_rules if r.better is not None or r.hide is not None]
-        self._names = _final_names({rename.old: rename.new for rename in settings.renames})
+        self._names = _final_names(
+            {without_secrets(rule.old): without_secrets(rule.new) for rule in settings.renames if rule.old}
+        )
+        self._machines = [rule for rule in settings.renames if rule.machine]
         self._ruled: dict[tuple[Layout, str, Pairs], tuple[Layout, NDArray[np.intp] | None]] = {}
 
     @property
     def key(self) -> str:
         """Equal where the rules read every run alike."""
-        said = msgspec.json.encode([self._rules, self._names, self._excludes, self._keep_everything])
+        said = msgspec.json.encode(
+            [self._rules, self._names, self._machines, self._excludes, self._keep_everything]
+        )
         return hashlib.sha256(said).hexdigest()[:20]
 
     def apply(self, run: RunColumns) -> RunColumns | None:
         header = run.header
-        if any(rule.selects(run.name, header.commit, header.machine) for rule in self._excludes):
+        machine = machine_name(header.machine, self._machines)
+        names = {header.machine, machine}
+        if any(rule.selects(run.name, header.commit, name) for rule in self._excludes for name in names):
             return None
+        if machine != header.machine:
+            header = msgspec.structs.replace(header, machine=machine)
+            run = replace(run, header=header)
         if not (self._rules or self._names):
             return run
         where = run.layout, header.machine, tuple(sorted(header.env.items()))

@@ -2,9 +2,8 @@
 
 import filecmp
 import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
-from itertools import chain
 from pathlib import Path
 
 from benchpages.errors import InputError
@@ -13,6 +12,7 @@ from benchpages.project.project import Project
 from benchpages.reports.asv_folder import asv_files
 from benchpages.reports.file_names import FileNames
 from benchpages.store import layout
+from benchpages.store.copying import copy_runs
 from benchpages.store.layout import RunFile
 from benchpages.store.store import Store
 from benchpages.text import counted
@@ -29,30 +29,36 @@ def pull_results(project: Project, folder: Path, commit: str | None, as_asv: boo
     if commit and not runs:
         raise InputError(f"{commit}: has no runs on {store.branch.label}. Check the revision.")
     files = _as_asv(store, runs) if as_asv else _as_stored(store, runs)
-    _write(chain(files, _attached(store, runs, as_asv)), project.scratch / "pulled", folder, overwrite)
+    _write(files, project.scratch / "pulled", folder, overwrite)
     pulled = sum(run.path not in store.damaged for run in runs)
     return f"Wrote {counted(pulled, 'run')} to {folder}."
 
 
 def _as_stored(store: Store, runs: Sequence[RunFile]) -> Files:
     yield layout.MARKER, layout.MARKER_CONTENT
-    wanted = set()
-    for file, run, data in store.read_run_files(runs):
-        wanted.add(layout.definitions_path(run.definitions))
-        yield file.path, data
-    yield from store.read_files([path for path in store.listing.definitions if path in wanted])
+    paths, definitions = {}, {}
+    for copy in copy_runs(store, runs):
+        paths[copy.source] = copy.path
+        if copy.definitions:
+            definitions[layout.definitions_path(copy.run.definitions)] = copy.definitions
+        yield copy.path, copy.data
+    yield from definitions.items()
+    yield from _attached(store, paths, as_asv=False)
 
 
 def _as_asv(store: Store, runs: Sequence[RunFile]) -> Files:
-    definitions = cache(lambda name: store.definitions([name]).get(name, {}))
-    return asv_files((run for _, run in store.read_runs(runs)), definitions)
+    definitions = cache(lambda name: dict(store.definitions([name]).get(name, {})))
+    yield from asv_files((run for _, run in store.read_runs(runs)), definitions)
+    yield from _attached(store, {run: run.path for run in runs}, as_asv=True)
 
 
-def _attached(store: Store, runs: Sequence[RunFile], as_asv: bool) -> Files:
+def _attached(store: Store, paths: Mapping[RunFile, str], as_asv: bool) -> Files:
+    """`paths` has where each run is written. Its attached files go in a folder beside it."""
     blobs = {}
-    for run, attachments in store.attachments(runs).items():
+    attachments = store.attachments(paths)
+    for file, run in paths.items():
         names = FileNames()
-        for attachment in attachments:
+        for attachment in attachments.get(file.path, ()):
             # asv takes every JSON file below its folder for results.
             name = (
                 f"{attachment.name}.txt" if as_asv and attachment.name.endswith(".json") else attachment.name

@@ -1,5 +1,6 @@
 """`check` and `rm`."""
 
+import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -7,9 +8,10 @@ from benchpages.errors import InputError
 from benchpages.git.remote_commits import RemoteCommits
 from benchpages.project.project import Project
 from benchpages.store import layout, writing
-from benchpages.store.checking import find_damage
 from benchpages.store.store import Store
 from benchpages.text import counted, printable
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -26,12 +28,18 @@ class Selection:
 def check(project: Project) -> tuple[bool, list[str]]:
     """Whether the store is sound, and lines that say so or name what is not."""
     store = existing_store(project)
-    damage = find_damage(store)
+    damage = store.find_damage()
     lines = [f"{printable(path)} {cause}." for path, cause in damage.items()]
     if not store.has_sound_marker:
         lines.append(f"{layout.MARKER} is missing or damaged. The next push mends it.")
     if damage:
         lines.append("`benchpages rm --damaged` removes these files. The branch's history keeps them.")
+    if store.with_secrets:
+        log.warning(
+            f"A password or token is in {counted(len(store.with_secrets), 'stored file')}, such as "
+            f"{min(store.with_secrets)}. No command shows it, but whoever can read the branch can. "
+            'Change it, and see "Purging a secret" in the manual.'
+        )
     runs = counted(len(store.listing.runs), "run")
     whole = f"The {store.branch.label} is sound: {runs} of {counted(len(store.commits), 'commit')}."
     return not lines, lines or [whole]
@@ -43,7 +51,7 @@ def remove(project: Project, selection: Selection, dry_run: bool) -> list[str]:
     if selection.machine == "":
         raise InputError("--machine is empty, so nothing was removed. Name one, or leave it out for all.")
     store = existing_store(project)
-    damaged = find_damage(store) if selection.damaged else {}
+    damaged = store.find_damage() if selection.damaged else {}
     if damaged and store.listing.foreign and _holds_code(project):
         raise InputError(
             f"The {store.branch.label} holds the project's code, which --damaged would remove. "

@@ -12,6 +12,7 @@ from benchpages.config.settings import Settings
 from benchpages.errors import InputError
 from benchpages.model import DEFAULT_MACHINE, Better, Result, Series, Submission
 from benchpages.readers.discovery import read_paths
+from benchpages.store.admission import SECRET_REMOVED, Admission
 from benchpages.text import without_credentials
 from benchpages.units import direction
 
@@ -52,7 +53,9 @@ class IntakeOptions:
 def _label(flag: str, text: str) -> str:
     if len(text) > MAX_LABEL_LENGTH or not text.strip().isprintable():
         raise InputError(f"{flag}: takes up to {MAX_LABEL_LENGTH} printable characters. Give a plain name.")
-    return without_credentials(text.strip())
+    if (clean := without_credentials(text.strip())) != text.strip():
+        log.warning(f"{flag}: {SECRET_REMOVED}")
+    return clean
 
 
 def read_runs(paths: Sequence[Path], settings: Settings, options: IntakeOptions) -> Iterator[Submission]:
@@ -63,6 +66,7 @@ def settle(
     submissions: Iterable[Submission], settings: Settings, options: IntakeOptions
 ) -> Iterator[Submission]:
     directions = _Directions(settings, options.better or settings.better)
+    admission = Admission()
     renamed: dict[str, str] = {}
     for submission in submissions:
         run = submission.run
@@ -75,10 +79,11 @@ def settle(
                     f"{second_file}. Leave it out, or push one machine's files at a time."
                 )
         machine = options.machine or run.machine or settings.machine or DEFAULT_MACHINE
-        env = settings.env | run.env | options.env
-        env = {key: without_credentials(env[key]) for key in sorted(env)}
-        results = tuple(r if r.better else directions.settled(r, machine, env) for r in run.results)
-        yield replace(submission, run=replace(run, machine=machine, env=env, results=results))
+        env = dict(sorted((settings.env | run.env | options.env).items()))
+        # Here as well as in the store, for runs that are only compared or exported.
+        run = admission.admit(replace(submission, run=replace(run, machine=machine, env=env)))
+        results = tuple(r if r.better else directions.settled(r, run.machine, run.env) for r in run.results)
+        yield replace(submission, run=replace(run, results=results))
     directions.report()
 
 

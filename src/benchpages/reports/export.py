@@ -1,7 +1,6 @@
 """`export`'s JSON and CSV, a piece at a time."""
 
 import csv
-import io
 from collections.abc import Iterator
 from typing import Any
 
@@ -30,10 +29,18 @@ def as_csv(history: History) -> Iterator[str]:
     """`params` and `env` are JSON objects."""
     yield ",".join(COLUMNS) + "\n"
     for piece in tidy_pieces(history):
-        text = io.StringIO()
+        rows = _Rows()
         columns = (map(_cell, column.tolist()) for column in piece.values())
-        csv.writer(text, lineterminator="\n").writerows(zip(*columns, strict=True))
-        yield text.getvalue()
+        # Older Pythons' csv quotes a CR only if it is part of the line ending.
+        csv.writer(rows, lineterminator="\r\n").writerows(zip(*columns, strict=True))
+        yield "".join(rows)
+
+
+class _Rows(list[str]):
+    """Collects what a csv writer writes, with LF at the end of each row."""
+
+    def write(self, row: str) -> None:
+        self.append(row.removesuffix("\r\n") + "\n")
 
 
 def _cell(value: Any) -> Any:

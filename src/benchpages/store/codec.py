@@ -13,7 +13,7 @@ from benchpages.store.layout import FORMAT, NAME_LENGTH
 T = TypeVar("T")
 
 TOO_LARGE = "is larger than any file that benchpages stores"
-_RESULTS_START = b'"results":[\n'
+_RESULTS_START, _RESULTS_END = b'"results":[\n', b"\n]}\n"
 # Later than any commit, and early enough for every date library.
 _LAST_SECOND = 2**35
 
@@ -42,7 +42,7 @@ def name_of(*parts: bytes) -> str:
 def encode_run(run: Run) -> tuple[str, bytes]:
     """The run's name and its file: one key, then one result, a line."""
     lines = [msgspec.json.encode(result) for result in run.results]
-    results = _RESULTS_START + b",\n".join(lines) + b"\n]}\n"
+    results = _RESULTS_START + b",\n".join(lines) + _RESULTS_END
     header = msgspec.to_builtins(msgspec.structs.replace(run, results=()))
     header = {"format": FORMAT, **header, "checksum": zlib.crc32(results)}
     keys = b"".join(b'"%s":%s,\n' % (key.encode(), msgspec.json.encode(header[key])) for key in header)
@@ -55,28 +55,44 @@ def _run_name(run: Run, lines: list[bytes]) -> str:
     return name_of(where, *([run.fingerprint.encode()] if run.fingerprint else sorted(lines)))
 
 
-def decode_run(data: bytes | None, commit: str) -> RunFileContent:
-    """The run in a file of that commit's folder."""
-    run = decode(data, RunFileContent)
-    if run.format != FORMAT:
-        raise DamagedError(f"has format {run.format}, which this benchpages cannot read")
-    if run.commit != commit:
+def decode_run(data: bytes | None, commit: str, name: str) -> Run:
+    """The run in the file of that commit and name. `check`, the readers and the writer all judge by this."""
+    stored = decode(data, RunFileContent)
+    if stored.format != FORMAT:
+        raise DamagedError(f"has format {stored.format}, which this benchpages cannot read")
+    if stored.commit != commit:
         raise DamagedError("is a run of another commit")
     assert data is not None
-    if zlib.crc32(memoryview(data)[max(0, data.find(_RESULTS_START)) :]) != run.checksum:
+    results = data[max(0, data.find(_RESULTS_START)) :]
+    if zlib.crc32(results) != stored.checksum:
         raise DamagedError("was edited: its results do not match its checksum")
-    if not all(0 <= (time or 0) < _LAST_SECOND for time in (run.commit_date, run.measured_at)):
+    if (stored.commit_date or 0) >= _LAST_SECOND:
         raise DamagedError("has a date out of range")
-    return run
-
-
-def verify_run(data: bytes | None, commit: str, name: str) -> RunFileContent:
-    run = decode_run(data, commit)
-    assert data is not None
-    lines = data.partition(_RESULTS_START)[2].split(b"\n")[:-2]
-    if _run_name(run, [line.removesuffix(b",") for line in lines if line]) != name:
+    lines = results[len(_RESULTS_START) : -len(_RESULTS_END)]
+    if _run_name(stored, lines.split(b",\n") if lines else []) != name:
         raise DamagedError("was edited or renamed: its content does not match its name")
-    return run
+    # The first release stored any date that a harness gave, such as Go's and .NET's zero time.
+    return with_possible_dates(Run(**{key: getattr(stored, key) for key in Run.__struct_fields__}))
+
+
+def with_possible_dates(run: Run) -> Run:
+    """A date before 1970 or in the far future becomes unknown. The very same object, if there is none."""
+    dates = {"commit_date": run.commit_date, "measured_at": run.measured_at}
+    impossible = {key: None for key, date in dates.items() if not 0 <= (date or 0) < _LAST_SECOND}
+    return msgspec.structs.replace(run, **impossible) if impossible else run
+
+
+def decode_definitions(data: bytes | None, name: str) -> dict[str, Definition]:
+    definitions = decode(data, dict[str, Definition])
+    if name_of(data or b"") != name:
+        raise DamagedError("was edited: its content does not match its name")
+    return definitions
+
+
+def decode_attachment(note: bytes | None, content: bytes | None, name: str) -> AttachmentNote:
+    if name_of(note or b"", content or b"") != name:
+        raise DamagedError("is part of an edited attachment")
+    return decode(note, AttachmentNote)
 
 
 def encode_definitions(definitions: Mapping[str, Definition]) -> tuple[str, bytes]:

@@ -12,6 +12,8 @@ from benchpages.git.branch import MAX_FILE_SIZE
 from benchpages.git.importing import adding_blobs
 from benchpages.model import Definition, Run, Submission
 from benchpages.store import codec, layout
+from benchpages.store.admission import Admission
+from benchpages.store.copying import copy_runs
 from benchpages.store.store import Store
 
 MAX_ATTACHMENT_SIZE = 50 * 2**20
@@ -35,15 +37,22 @@ class Stage:
         # From a name to its blob.
         self.definitions: dict[str, str] = {}
         self._keep = keep
+        self._admission = Admission()
         self._last_definitions: tuple[Mapping[str, Definition], str] = ({}, "")
 
     def add(self, submission: Submission) -> StagedRun:
-        run = msgspec.structs.replace(submission.run, definitions=self._define(submission.definitions))
+        """Every new run of a store comes through here."""
+        run = self._admission.admit(submission)
+        run = msgspec.structs.replace(run, definitions=self._define(submission))
         name, data = codec.encode_run(run)
         if len(data) > MAX_FILE_SIZE:
             raise InputError(
                 f"{submission.origin}: makes a run of over 100 MiB. Split it into several files."
             )
+        try:
+            codec.decode_run(data, run.commit, name)
+        except codec.DamagedError as error:
+            raise InputError(f"{submission.origin}: makes a run that {error}. Correct that value.") from error
         return self._add_file(run, layout.run_path(run.commit, name), data)
 
     def attach(self, runs: list[StagedRun], file: Path) -> None:
@@ -51,35 +60,43 @@ class Stage:
             raise InputError(f"{file}: is no file. Give --attach one file at a time.")
         if file.stat().st_size > MAX_ATTACHMENT_SIZE:
             raise InputError(f"{file}: is over 50 MiB, the limit for an attached file. Compress it.")
-        data, shown = file.read_bytes(), file.name.encode(errors="replace").decode()
-        note = msgspec.json.encode(codec.AttachmentNote(shown, len(data))) + b"\n"
+        self._attach(runs, file.name.encode(errors="replace").decode(), file.read_bytes())
+
+    def add_store(self, source: Store) -> None:
+        """Another store's sound files."""
+        source.warn_of_gaps()
+        runs = source.listing.runs
+        owners: dict[str, StagedRun] = {}
+        for copy in copy_runs(source, runs):
+            owners[copy.source.path] = self._add_file(copy.run, copy.path, copy.data)
+            if copy.definitions and copy.run.definitions not in self.definitions:
+                self.definitions[copy.run.definitions] = self._keep(copy.definitions)
+        attached = [
+            (owners[run], attachment)
+            for run, attachments in source.attachments(file for file in runs if file.path in owners).items()
+            for attachment in attachments
+        ]
+        contents = source.branch.read([attachment.blob for _, attachment in attached])
+        for data, (owner, attachment) in zip(contents, attached, strict=True):
+            self._attach([owner], attachment.name, data or b"")
+
+    def _attach(self, runs: list[StagedRun], shown_name: str, data: bytes) -> None:
+        note = msgspec.json.encode(codec.AttachmentNote(shown_name, len(data))) + b"\n"
         name, blobs = codec.name_of(note, data), (self._keep(note), self._keep(data))
         for run in runs:
             run.attachments.update(zip(layout.attachment_paths(run.path, name), blobs, strict=True))
-
-    def add_store(self, source: Store) -> None:
-        """Another store's sound files, byte for byte."""
-        source.warn_of_gaps()
-        listing = source.listing
-        for path, data in source.read_files(listing.definitions):
-            self.definitions[Path(path).stem] = self._keep(data)
-        owners: dict[str, StagedRun] = {}
-        for file, run, data in source.read_run_files(listing.runs):
-            owners |= dict.fromkeys(listing.attached_to(file.path), self._add_file(run, file.path, data))
-        for path, data in source.read_files(list(owners)):
-            owners[path].attachments[path] = self._keep(data)
 
     def _add_file(self, run: Run, path: str, data: bytes) -> StagedRun:
         if path not in self.runs:
             self.runs[path] = StagedRun(run.commit, path, self._keep(data), len(run.results), run.definitions)
         return self.runs[path]
 
-    def _define(self, definitions: Mapping[str, Definition]) -> str:
-        if not definitions:
+    def _define(self, submission: Submission) -> str:
+        if not (definitions := submission.definitions):
             return ""
         # The files of one folder share one object.
         if definitions is not self._last_definitions[0]:
-            name, data = codec.encode_definitions(definitions)
+            name, data = codec.encode_definitions(self._admission.admit_definitions(submission))
             self.definitions[name] = self._keep(data)
             self._last_definitions = definitions, name
         return self._last_definitions[1]

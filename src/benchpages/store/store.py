@@ -2,8 +2,8 @@
 
 import logging
 import shlex
-from collections.abc import Iterable, Iterator, Sequence
-from typing import TypeVar
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import PurePosixPath
 
 import msgspec
 
@@ -13,9 +13,9 @@ from benchpages.model import Attachment, Definition, Run
 from benchpages.progress import track
 from benchpages.store import codec, layout
 from benchpages.store.layout import Listing, RunFile
+from benchpages.store.scrubbing import scrubbed, scrubbed_definitions
 
 log = logging.getLogger(__name__)
-T = TypeVar("T")
 
 MAX_NAMED_FILES = 20
 
@@ -30,6 +30,9 @@ class Store:
         self.has_sound_marker = False
         # The paths that could not be read, with the cause.
         self.damaged: dict[str, str] = {}
+        # The paths that were read and had to be scrubbed.
+        self.with_secrets: set[str] = set()
+        self._names_skipped_files = True
         self._listing: tuple[str | None, Listing] | None = None
 
     @property
@@ -56,48 +59,63 @@ class Store:
         """A damaged file is named and skipped."""
         return ((file, run) for file, run, _ in self.read_run_files(files))
 
-    def read_run_files(self, files: Sequence[RunFile]) -> Iterator[tuple[RunFile, Run, bytes]]:
+    def read_run_files(self, files: Sequence[RunFile]) -> Iterator[tuple[RunFile, Run, bytes | None]]:
+        """With each file's bytes, or None where the run was stored with a secret and is now without."""
         contents = self.branch.read([file.blob for file in files])
         for data, file in track(zip(contents, files, strict=True), "Reading runs", len(files)):
             try:
-                yield file, codec.decode_run(data, file.commit), data or b""
+                stored = codec.decode_run(data, file.commit, file.name)
             except codec.DamagedError as error:
                 self.skip(file.path, str(error))
-
-    def read_files(self, paths: Sequence[str]) -> Iterator[tuple[str, bytes]]:
-        contents = self.branch.read([self.branch.files[path] for path in paths])
-        for data, path in zip(contents, paths, strict=True):
-            if data is None:
-                self.skip(path, codec.TOO_LARGE)
-            else:
-                yield path, data
+                continue
+            if (run := scrubbed(stored)) is not stored:
+                self.with_secrets.add(file.path)
+            yield file, run, data if run is stored else None
 
     def attachments(self, files: Iterable[RunFile]) -> dict[str, tuple[Attachment, ...]]:
         """By their run's path."""
-        paths = {
-            note: (file.path, content)
-            for file in files
-            for name in self.listing.attachments.get(file.path, ())
-            for note, content in [layout.attachment_paths(file.path, name)]
-        }
+        attached = [
+            (file.path, name) for file in files for name in self.listing.attachments.get(file.path, ())
+        ]
+        blobs = self.branch.files
+        parts = self.branch.read([blobs[path] for one in attached for path in layout.attachment_paths(*one)])
         found: dict[str, list[Attachment]] = {}
-        for path, note in self._read_json(list(paths), codec.AttachmentNote):
-            run, content = paths[path]
-            found.setdefault(run, []).append(Attachment(note.name, note.size, self.branch.files[content]))
+        for note_data, content, (run, name) in zip(parts, parts, attached, strict=True):
+            paths = layout.attachment_paths(run, name)
+            try:
+                note = codec.decode_attachment(note_data, content, name)
+                found.setdefault(run, []).append(Attachment(note.name, note.size, blobs[paths[1]]))
+            except codec.DamagedError as error:
+                for path in paths:
+                    self.skip(path, str(error))
         return {run: tuple(sorted(items, key=lambda item: item.name)) for run, items in found.items()}
 
-    def definitions(self, names: Iterable[str]) -> dict[str, dict[str, Definition]]:
+    def definitions(self, names: Iterable[str]) -> dict[str, Mapping[str, Definition]]:
         """By the name that runs know them by."""
         paths = {layout.definitions_path(name): name for name in names}
         there = [path for path in self.listing.definitions if path in paths]
-        return {paths[path]: content for path, content in self._read_json(there, dict[str, Definition])}
-
-    def _read_json(self, paths: list[str], kind: type[T]) -> Iterator[tuple[str, T]]:
-        for path, data in self.read_files(paths):
+        found = {}
+        contents = self.branch.read([self.branch.files[path] for path in there])
+        for data, path in zip(contents, there, strict=True):
             try:
-                yield path, codec.decode(data, kind)
+                stored = codec.decode_definitions(data, paths[path])
             except codec.DamagedError as error:
                 self.skip(path, str(error))
+                continue
+            found[paths[path]] = scrubbed_definitions(stored)
+            if found[paths[path]] is not stored:
+                self.with_secrets.add(path)
+        return found
+
+    def find_damage(self) -> dict[str, str]:
+        """Read every file as the commands do. Returns each unsound path, with words to follow "it"."""
+        self._names_skipped_files = False
+        self.warn_of_gaps()
+        for _ in self.read_runs(self.listing.runs):
+            pass
+        self.definitions(PurePosixPath(path).stem for path in self.listing.definitions)
+        self.attachments(self.listing.runs)
+        return dict(sorted(self.damaged.items()))
 
     def warn_of_gaps(self) -> None:
         """For those who read the whole store: name the files that are not ours, or the missing branch."""
@@ -110,6 +128,8 @@ class Store:
         if path in self.damaged:
             return
         self.damaged[path] = cause
+        if not self._names_skipped_files:
+            return
         if len(self.damaged) <= MAX_NAMED_FILES:
             removal = f"`benchpages rm --file {shlex.quote(path)}` removes it"
             log.warning(f"Skipped {path} on {self.branch.label}: it {cause}. {removal}.")

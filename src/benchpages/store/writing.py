@@ -66,7 +66,7 @@ def _soundly_stored(store: Store, stage: Stage) -> set[str]:
     stored = {file.path for file in there}
     for data, file in zip(store.branch.read([file.blob for file in unlike]), unlike, strict=True):
         try:
-            codec.verify_run(data, file.commit, file.name)
+            codec.decode_run(data, file.commit, file.name)
         except codec.DamagedError:
             stored.remove(file.path)
     return stored
