@@ -101,8 +101,8 @@ def test_pytest_benchmark_gets_an_environment_in_each_checkout_and_todays_suite(
     repo.commit(files=PROJECTS["pytest-benchmark"])
     repo.run("init")
     run = tomllib.loads((repo.path / "benchpages.toml").read_text())["run"]
-    assert run["setup"].endswith("pip install --quiet pytest pytest-benchmark -e .")
-    assert run["command"].startswith(".benchpages-env/bin/python -m pytest tests/bench --benchmark-only")
+    assert run["setup"].endswith("pip install --quiet pytest pytest-benchmark -e .\n")
+    assert "\npython -m pytest tests/bench --benchmark-only" in run["command"]
     assert (run["suite"], run["reuse_setup"]) == (["tests/bench"], True)
 
 
@@ -114,7 +114,7 @@ def test_the_fixture_is_found_however_it_is_used_and_a_script_is_no_test(repo):
     assert repo.run("init", "--dry-run").out.startswith("Harness: none found")
     for name, text in tests.items():
         repo.commit(files={name: text})
-        assert detect(repo.path).run.command.split()[3:5] == ["perf", "--benchmark-only"]
+        assert detect(repo.path).run.command.split()[5:7] == ["perf", "--benchmark-only"]
         repo.git("rm", "--quiet", name)
 
 
@@ -122,7 +122,7 @@ def test_the_fixture_is_found_however_it_is_used_and_a_script_is_no_test(repo):
     ("conf", "python", "install", "image"),
     [
         ({"pythons": ["3.12", "3.9"]}, "3.9\n3.12", "virtualenv", "3.12"),
-        ({"pythons": ["3.9"]}, "3.9", "virtualenv", HERE),
+        ({"pythons": ["3.9"]}, "3.9", "virtualenv", "3.9"),
         ({"pythons": ["3.12"], "environment_type": "rattler"}, HERE, "py-rattler", HERE),
     ],
 )
@@ -159,7 +159,7 @@ def test_nothing_is_overwritten_and_what_is_missing_is_said(repo):
         (repo.path / ".gitlab/benchpages-install.sh", (ROOT / "install.sh").read_bytes())
     }
     assert "Kept .gitlab/benchpages.yml, which differs" in out
-    assert '[tool.benchpages.run]\n     command = "go test' in out
+    assert "[tool.benchpages.run]\n     command = '''go test" in out
     assert "add `- local: .gitlab/benchpages.yml`" in out
 
 

@@ -2,6 +2,8 @@
 
 import json
 import os
+import shutil
+import subprocess
 import sys
 import sysconfig
 from importlib.metadata import distribution
@@ -280,14 +282,13 @@ def wheel(tmp_path_factory):
 
 @pytest.fixture
 def quick_pip(monkeypatch, tmp_path):
-    """pip installs the wheel alone. All code, pip's own too, comes from this environment."""
+    """uv or pip installs the wheel alone. All code, pip's own too, comes from this environment."""
     python = tmp_path / "shims" / "python3"
     python.parent.mkdir()
     python.write_text(
         f'#!/bin/sh\ntest "$2" != venv || set -- "$@" --without-pip\nexec "{sys.executable}" "$@"\n'
     )
     python.chmod(0o755)
-    monkeypatch.setenv("BENCHPAGES_INSTALLER", "pip")
     monkeypatch.setattr("ci.runners.FIRST_ON_PATH", [str(python.parent)])
     monkeypatch.setenv("PYTHONPATH", os.pathsep.join([sysconfig.get_path("purelib"), str(ROOT / "src")]))
     for option in ("NO_DEPS", "NO_INDEX", "IGNORE_INSTALLED"):
@@ -364,6 +365,50 @@ def test_the_action_installs_itself_and_takes_the_files_of_an_earlier_step(repo,
     assert "/temp/benchpages/venv/bin/python" in actions.run("own", on_main(repo))["own"].log
     (run,) = stored_runs(repo.remote)
     assert (run["commit"], run["env"]) == (commit, {"a": "1", "b": "2 3"})
+
+
+def python_away_from_its_libraries(prefix):
+    """Like a build of actions/setup-python in a container: it starts only if it is told of `lib`."""
+    facts = sysconfig.get_config_vars()
+    if not (sys.platform == "linux" and facts["Py_ENABLE_SHARED"] and shutil.which("cc")):
+        pytest.skip("It takes a C compiler and a shared libpython.")
+    for folder in ("bin", "lib"):
+        (prefix / folder).mkdir(parents=True)
+    main = """int Py_BytesMain(int, char**), own(void);
+        int main(int count, char** words) { return own() + Py_BytesMain(count, words); }"""
+    libraries = f"-L{prefix}/lib -lown {facts['LIBDIR']}/{facts['INSTSONAME']} -Wl,-rpath,{facts['LIBDIR']}"
+    for code, flags in (
+        ("int own(void) { return 0; }", "-shared -o lib/libown.so"),
+        (main, f"-o bin/python {libraries}"),
+    ):
+        subprocess.run(
+            ["cc", "-xc", "-", "-xnone", *flags.split()], input=code.encode(), cwd=prefix, check=True
+        )
+    assert subprocess.run([prefix / "bin/python", "-V"], capture_output=True).returncode == 127
+    return str(prefix / "bin/python")
+
+
+def test_the_action_starts_a_python_that_misses_its_libraries_and_keeps_them_from_the_command(
+    repo, actions, wheel, quick_pip, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("RUNNER_TOOL_CACHE", str(tmp_path / "tools"))
+    monkeypatch.setenv("LD_LIBRARY_PATH", "/cuda")
+    actions.command, actions.python = None, python_away_from_its_libraries(tmp_path / "tools/Python/x64")
+    toy_history(repo, [2], **{"bench.sh": BENCH + 'test "$LD_LIBRARY_PATH" = /cuda'})
+    commit = with_steps(
+        repo,
+        json.dumps({"uses": "./", "with": {"source": wheel, "measure": True}}),
+        'run: benchpages --version && cat "$RUNNER_TEMP/benchpages/venv/pyvenv.cfg"',
+    )
+    assert "tools/Python/x64/bin" in actions.run("own", on_main(repo))["own"].log
+    assert whole_seconds(repo) == {commit: 2}
+
+
+def test_the_action_does_without_setup_python_and_without_uv(repo, actions, wheel, quick_pip, tmp_path):
+    (tmp_path / "shims/uv").symlink_to(shutil.which("false"))
+    actions.command = actions.python = None
+    with_steps(repo, json.dumps({"uses": "./", "with": {"source": wheel}}), "run: benchpages --version")
+    assert "so pip does" in actions.run("own", on_main(repo))["own"].log
 
 
 def test_the_action_gates_on_stored_results_and_opens_issues_on_main_alone(repo, hosting, actions):

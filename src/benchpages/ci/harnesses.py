@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import json5
 
+from benchpages.ci.python_project import ACTIVATE, THIS_PYTHON, PythonProject
 from benchpages.config.ci import RunSettings
 from benchpages.errors import InputError
 from benchpages.git.process import Git, GitError
@@ -18,6 +19,17 @@ from benchpages.git.process import Git, GitError
 # What asv makes each `environment_type` with, where pip can supply that.
 _ASV_TOOLS = {"rattler": "py-rattler", "uv": "uv"}
 _FIXTURE_USE = r"(^|[^[:alnum:]_.])benchmark(\.pedantic)?\(|@benchmark[[:space:]]*$"
+_NODE_INSTALLS = {
+    "package-lock.json": "npm ci",
+    "pnpm-lock.yaml": "npx --yes corepack pnpm install --frozen-lockfile",
+    "yarn.lock": "npx --yes corepack yarn install",
+}
+# The version is asked of each checkout, as a history may span the change of flags in version 5.
+_VITEST = """case "$(npx --no -- vitest --version)" in
+  vitest/[0-4].*) report=--outputJson ;;
+  *) report="--reporter=default --reporter=json --outputFile" ;;
+esac
+{command} -- --run -t "${{BENCH_PATTERN:-.}}" $report="$BENCH_OUTPUT/vitest.json\""""
 
 
 class Detected(NamedTuple):
@@ -34,12 +46,16 @@ class Detected(NamedTuple):
     # What `init` cannot do for it.
     to_do: tuple[str, ...] = ()
 
-    def image(self, python: str) -> str:
+    @property
+    def image(self) -> str:
         """A container image with the toolchain and git."""
         images = {"go": "golang:latest", "rust": "rust:latest", "node": "node:lts"}
-        # benchpages runs on the image's Python too.
-        usable = [version for version in self.pythons if _minor(version) >= 11]
-        return images.get(self.toolchain, f"python:{usable[-1] if usable else python}")
+        return images.get(self.toolchain, f"python:{self.pythons[-1] if self.pythons else THIS_PYTHON}")
+
+    @property
+    def image_runs_benchpages(self) -> bool:
+        """If not, benchpages runs on the Python of the image's Debian."""
+        return self.image.startswith("python:") and _minor(self.image) >= 11
 
 
 def detect(root: Path) -> Detected | None:
@@ -53,13 +69,10 @@ def _harnesses(root: Path, git: Git) -> Iterator[Detected]:
     if tests := _files_with(git, "*.py", _FIXTURE_USE, "def test"):
         yield _pytest_benchmark(root, tests)
     if (root / "Cargo.toml").is_file() and _files_with(git, "Cargo.toml", r"criterion|\[\[bench\]\]"):
-        run = RunSettings(
-            setup="cargo bench --no-run", command="cargo bench 2>&1", output="-", reuse_setup=True
-        )
-        yield Detected("cargo bench", "rust", run)
+        yield _cargo(git)
     if (root / "go.mod").is_file() and _files_with(git, "*_test.go", "^func Benchmark"):
-        command = "go test -run '^$' -bench . -benchmem -count 5 ./..."
-        yield Detected("go test", "go", RunSettings(command=command, output="-"))
+        command = """go test -run '^$' -bench "${BENCH_PATTERN:-.}" -benchmem -count 5 ./..."""
+        yield Detected("go test", "go", RunSettings(command=command, shell="sh", filter="go", output="-"))
     with suppress(OSError, ValueError, KeyError, TypeError):
         scripts = json.loads((root / "package.json").read_bytes())["scripts"]
         for script in (name for name in ("bench", "benchmark") if name in scripts):
@@ -91,43 +104,57 @@ def _minor(version: str) -> int:
     return int(version.partition(".")[2])
 
 
-def _npm_script(root: Path, script: str, is_vitest: bool) -> Detected:
-    flags = ' -- --run --outputJson "$BENCH_OUTPUT/vitest.json"' if is_vitest else ""
+def _cargo(git: Git) -> Detected:
+    only_criterion = _files_with(git, "Cargo.toml", "criterion") and not _files_with(
+        git, "*.rs", r"#\[bench\]"
+    )
     run = RunSettings(
-        setup="npm ci" if (root / "package-lock.json").is_file() else "npm install",
-        command=f"npm run --silent {script}{flags}",
-        output="" if is_vitest else "-",
+        setup="cargo bench --workspace --no-run",
+        command='cargo bench --workspace --no-fail-fast -- "$BENCH_PATTERN" 2>&1',
+        shell="sh",
+        filter="criterion" if only_criterion else "libtest",
+        output="-",
         reuse_setup=True,
     )
+    return Detected("cargo bench", "rust", run)
+
+
+def _npm_script(root: Path, script: str, is_vitest: bool) -> Detected:
+    setup = next((line for lock, line in _NODE_INSTALLS.items() if (root / lock).is_file()), "npm install")
+    command = f"npm run --silent {script}"
+    run = RunSettings(setup=setup, command=command, output="-", reuse_setup=True)
+    if is_vitest:
+        command = _VITEST.format(command=command)
+        run = RunSettings(setup=setup, command=command, shell="sh", filter="vitest", reuse_setup=True)
     return Detected(f"npm run {script}", "node", run)
 
 
 def _pytest_benchmark(root: Path, tests: list[PurePosixPath]) -> Detected:
-    """Each checkout gets its own environment. In a shared one, all commits would import the same code."""
-    packages = ["pytest", "pytest-benchmark"]
-    if (root / "requirements.txt").is_file():
-        packages += ["-r", "requirements.txt"]
-    if (root / "setup.py").is_file() or _is_package(root / "pyproject.toml"):
-        packages += ["-e", "."]
-    python = ".benchpages-env/bin/python"
+    project = PythonProject(root)
     folder = os.path.commonpath([test.parent for test in tests]).replace(os.sep, "/") or "."
     # pytest collects a file of another name only when it is named.
     odd = [str(test) for test in tests if not (test.match("test_*.py") or test.match("*_test.py"))]
     targets = [str(test) for test in tests] if odd else [folder]
+    flags = " ".join(["--benchmark-only", "--continue-on-collection-errors", *project.pytest_flags()])
     run = RunSettings(
-        setup=f"python3 -m venv .benchpages-env && {python} -m pip install --quiet {shlex.join(packages)}",
-        command=f"{python} -m pytest {shlex.join(targets)} --benchmark-only --continue-on-collection-errors"
-        ' --benchmark-json "$BENCH_OUTPUT/pytest.json"',
+        setup=project.setup(),
+        command=f"{ACTIVATE}\npython -m pytest {shlex.join(targets)} {flags} \\\n"
+        '  -k "$BENCH_PATTERN" --benchmark-json "$BENCH_OUTPUT/pytest.json"',
+        shell="sh",
+        filter="pytest",
         # So that both sides of a comparison, and old commits, run the same benchmarks.
         suite=(folder,) if "bench" in PurePosixPath(folder).name else (),
         reuse_setup=True,
     )
-    return Detected("pytest-benchmark", "python", run)
-
-
-def _is_package(pyproject: Path) -> bool:
-    tables = (b"[project]", b"[build-system]")
-    return pyproject.is_file() and any(table in pyproject.read_bytes() for table in tables)
+    other_python = f"The jobs get Python {project.python}. To measure here, have it on PATH as python3."
+    return Detected(
+        "pytest-benchmark",
+        "python",
+        run,
+        install="pip install uv" if project.uses_uv else "",
+        pythons=(project.python,),
+        to_do=() if project.uses_uv or project.python == THIS_PYTHON else (other_python,),
+    )
 
 
 def _files_with(git: Git, name: str, *patterns: str) -> list[PurePosixPath]:

@@ -1,6 +1,6 @@
 """The `[run]` table, and the names of reports."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from msgspec import Meta
 
@@ -19,6 +19,17 @@ class RunSettings(Section, frozen=True, kw_only=True):
     setup: Annotated[str, about("A shell command that builds or installs the checkout.")] = ""
     command: Annotated[
         str, about("The shell command that measures. Default: asv, if the project uses it.")
+    ] = ""
+    shell: Annotated[
+        Literal["native", "sh"],
+        about("`native` is `cmd` on Windows and `sh` elsewhere. With `sh`, Windows uses the one of Git."),
+    ] = "native"
+    filter: Annotated[
+        Literal["", "criterion", "go", "libtest", "pytest", "vitest"],
+        about(
+            "Give `BENCH_PATTERN` as this harness's own filter takes it: `criterion`, `go`, `libtest`, "
+            "`pytest` or `vitest`. Default: as `--bench` was written."
+        ),
     ] = ""
     output: Annotated[
         str, about("The file or folder that it writes, or `-` for what it prints. Default: `$BENCH_OUTPUT`.")

@@ -6,7 +6,6 @@ import platform
 import re
 import shutil
 import sys
-from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
 from importlib.util import find_spec
@@ -27,8 +26,6 @@ from benchpages.model import DEFAULT_MACHINE
 
 # How asv ends when some benchmarks failed. Its results then say which.
 _SOME_FAILED = 2
-# Keeps a command line within what Windows allows.
-_MOST_NAMED = 100
 
 
 @dataclass
@@ -72,10 +69,9 @@ class AsvHarness(Harness):
         has_results = any(empty.glob(f"*/{workspace.commit[:8]}*.json"))
         return Outcome(empty, "" if ending.status == _SOME_FAILED and has_results else ending.problem("asv"))
 
-    def narrowed(self, benchmarks: Benchmarks, names: Collection[str]) -> Benchmarks:
-        if benchmarks.pattern or len(names) > _MOST_NAMED:
-            return benchmarks
-        return Benchmarks(rf"^(?:{'|'.join(map(re.escape, sorted(names)))})(?:\(|$)")
+    @property
+    def takes_any_pattern(self) -> bool:
+        return True
 
     def _check_repository(self) -> None:
         """A suite may live apart from its project, and then this repository's commits are the wrong ones."""

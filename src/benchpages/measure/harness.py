@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import sys
 from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,10 +10,14 @@ from typing import NamedTuple
 
 from benchpages.config.ci import RunSettings
 from benchpages.errors import InputError
+from benchpages.git.process import Git
+from benchpages.measure.filters import exact_names, harness_filter
 from benchpages.measure.process import execute, show
 from benchpages.measure.selection import Benchmarks
 
 PRINTED = "-"
+# Keeps a command line within what Windows allows.
+_MOST_NAMED = 100
 
 
 class Workspace(NamedTuple):
@@ -58,16 +63,24 @@ class Harness:
         folder.mkdir(parents=True, exist_ok=True)
         if not self.settings.setup:
             return ""
-        ending = execute(self.settings.setup, folder, self.variables(workspace), self.settings.timeout)
+        ending = execute(
+            self._in_shell(self.settings.setup), folder, self.variables(workspace), self.settings.timeout
+        )
         return ending.problem("the set-up command")
 
     def measure(self, workspace: Workspace, benchmarks: Benchmarks, empty: Path) -> Outcome:
         """`empty` is a new folder for the results."""
+        pattern, syntax = benchmarks.for_harness, self.settings.filter
         variables = self.variables(workspace) | {
             "BENCH_OUTPUT": str(empty),
-            "BENCH_PATTERN": benchmarks.for_harness,
+            "BENCH_PATTERN": harness_filter(pattern, syntax) if syntax else pattern,
         }
-        call = (self.settings.command, workspace.folder / self.start, variables, self.settings.timeout)
+        call = (
+            self._in_shell(self.settings.command),
+            workspace.folder / self.start,
+            variables,
+            self.settings.timeout,
+        )
         output = empty
         if self.settings.output == PRINTED:
             output = empty / "output.txt"
@@ -83,11 +96,23 @@ class Harness:
         return Outcome(output, execute(*call).problem("the command"))
 
     def narrowed(self, benchmarks: Benchmarks, names: Collection[str]) -> Benchmarks:
-        """What to ask for when only these are wanted. A command may not take any pattern but the user's."""
-        return benchmarks
+        """What to ask for when only these are wanted."""
+        if not self.takes_any_pattern or benchmarks.pattern or len(names) > _MOST_NAMED:
+            return benchmarks
+        return Benchmarks(exact_names(names))
+
+    @property
+    def takes_any_pattern(self) -> bool:
+        """A command of unknown kind may take no pattern but those that its user writes."""
+        return bool(self.settings.filter)
 
     def variables(self, workspace: Workspace) -> dict[str, str]:
         return {"BENCH_COMMIT": workspace.commit, "BENCH_CHECKOUT": str(workspace.folder)}
+
+    def _in_shell(self, script: str) -> str | list[str]:
+        if self.settings.shell == "native" or sys.platform != "win32":
+            return script
+        return [find_sh(Path(Git(self.root).text("--exec-path"))), "-ec", script]
 
     def _inside(self, key: str, path: str) -> Path:
         """The path from the top of a checkout."""
@@ -99,6 +124,14 @@ class Harness:
                 f"run.{key}: `{path}` must be a relative path to something inside the repository."
             )
         return full.relative_to(self.root)
+
+
+def find_sh(git_programs: Path) -> str:
+    """Git for Windows has an sh three folders above its own programs, and seldom puts it on PATH."""
+    beside_git = (folder / "bin/sh.exe" for folder in git_programs.parents[2:3])
+    if found := next((str(path) for path in beside_git if path.is_file()), None) or shutil.which("sh"):
+        return found
+    raise InputError('run.shell is "sh", and there is none. Install Git for Windows, or put an sh on PATH.')
 
 
 def _clear(checkout: Path, path: Path) -> None:

@@ -1,7 +1,6 @@
 """`init`: write the config and a workflow, and say what is left to do."""
 
 import os
-import sys
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -11,6 +10,7 @@ import tomlkit
 
 from benchpages.ci.gitlab_pipeline import ROOT_FILE, Pipeline, read_pipeline
 from benchpages.ci.harnesses import Detected, detect
+from benchpages.ci.python_project import THIS_PYTHON
 from benchpages.ci.recipes import RECIPES, Plan
 from benchpages.ci.source import LOCAL_ACTION, installed_source, parse_source
 from benchpages.config.ci import RunSettings
@@ -113,7 +113,7 @@ def _plan(project: Project, wishes: Wishes) -> Plan:
         remote=wishes.remote or "",
         folder=folder,
         config_name=Path(os.path.relpath(config, project.root / folder)).as_posix(),
-        python=f"{sys.version_info.major}.{sys.version_info.minor}",
+        python=THIS_PYTHON,
         deploy_pages=wishes.deploy_pages,
         gitlab=read_pipeline(project.root) if recipe == "gitlab" else Pipeline(),
     )
@@ -121,10 +121,11 @@ def _plan(project: Project, wishes: Wishes) -> Plan:
 
 def _harness(project: Project, wishes: Wishes) -> Detected:
     found = detect(project.checkout.root) or Detected("")
-    if wishes.run.command:
-        return Detected("your command", found.toolchain, wishes.run)
-    if project.settings.run.command:
-        return Detected("the config's command", found.toolchain, project.settings.run)
+    if own := next((run for run in (wishes.run, project.settings.run) if run.command), None):
+        name = "your command" if own is wishes.run else "the config's command"
+        # The config may be the one that an earlier `init` wrote, and then its jobs need the same tools.
+        install = found.install if found.run.command else ""
+        return Detected(name, found.toolchain, own, install, pythons=found.pythons)
     given = {key: value for key in ("setup", "output") if (value := getattr(wishes.run, key))}
     return found._replace(run=msgspec.structs.replace(found.run, **given))
 
@@ -161,7 +162,11 @@ def _run_table(run: RunSettings) -> dict[str, object]:
 
 def _literal(text: str) -> object:
     """Shell is easier to read without TOML's escapes."""
-    return tomlkit.string(text, literal='"' in text and "'" not in text and text.isprintable())
+    is_plain = text.replace("\n", "").isprintable() and "'''" not in text
+    if is_plain and "\n" in text:
+        return tomlkit.value(f"'''\n{text}\n'''")
+    is_literal = is_plain and '"' in text and not text.endswith("'")
+    return tomlkit.string(text, literal=is_literal, multiline=is_literal and "'" in text)
 
 
 def _config(plan: Plan) -> tomlkit.TOMLDocument:

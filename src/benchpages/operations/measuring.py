@@ -66,6 +66,8 @@ class Meter:
         self._checkouts = Checkouts(project.checkout, project.scratch)
         self.harness = _harness(project, self._checkouts)
         self._prepared: dict[str, _Prepared] = {}
+        # By pattern: whether the harness's own filter finds its benchmarks. Absent until that is known.
+        self._filter_works: dict[str, bool] = {}
 
     @property
     def machine(self) -> str:
@@ -84,9 +86,7 @@ class Meter:
         workspace, problem, _ = self._prepare(commit)
         submissions: list[Submission] = []
         if not problem:
-            with TemporaryDirectory(dir=self.project.scratch, ignore_cleanup_errors=True) as empty:
-                outcome = self.harness.measure(workspace, benchmarks, Path(empty))
-                submissions, problem = self._read(outcome, benchmarks)
+            submissions, problem = self._run_selection(workspace, benchmarks)
         if problem:
             log.warning(f"{self.commits.title(commit)}: {problem}.")
             if not submissions:
@@ -102,6 +102,23 @@ class Meter:
         """All but the last used."""
         while len(self._prepared) > keep:
             self._prepared.pop(next(iter(self._prepared))).clean_up.close()
+
+    def _run_selection(self, workspace: Workspace, benchmarks: Benchmarks) -> tuple[list[Submission], str]:
+        """A pattern may match a part of a name that the harness's filter cannot see, such as a package."""
+        works = self._filter_works.get(benchmarks.pattern)
+        found, problem = self._run(workspace, Benchmarks() if works is False else benchmarks, benchmarks)
+        if works is None and benchmarks.pattern and self.project.settings.run.filter:
+            works = bool(found)
+            if not works:
+                log.info("The harness's own filter finds nothing for --bench, so the whole suite is run.")
+                found, problem = self._run(workspace, Benchmarks(), benchmarks)
+            if found:
+                self._filter_works[benchmarks.pattern] = works
+        return found, problem
+
+    def _run(self, workspace: Workspace, asked: Benchmarks, kept: Benchmarks) -> tuple[list[Submission], str]:
+        with TemporaryDirectory(dir=self.project.scratch, ignore_cleanup_errors=True) as empty:
+            return self._read(self.harness.measure(workspace, asked, Path(empty)), kept)
 
     def _prepare(self, commit: str) -> _Prepared:
         self._checkouts.provide(commit)

@@ -1,0 +1,121 @@
+"""What a Python project says of its environment: the version of Python, and what its tests need."""
+
+import re
+import shlex
+import sys
+import tomllib
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from packaging.specifiers import InvalidSpecifier, SpecifierSet
+
+from benchpages.errors import InputError
+
+THIS_PYTHON = f"3.{sys.version_info.minor}"
+ENVIRONMENT = ".benchpages-env"
+# The folder is `bin`, or `Scripts` on Windows.
+ACTIVATE = f". {ENVIRONMENT}/*/activate"
+_FOR_TESTS = ("bench", "benchmark", "benchmarks", "test", "tests", "testing")
+_PYTEST_CONFIGS = ("pytest.ini", "pytest.toml", "pyproject.toml", "tox.ini", "setup.cfg")
+
+
+class PythonProject:
+    def __init__(self, root: Path) -> None:
+        self._root = root
+
+    @property
+    def uses_uv(self) -> bool:
+        return (self._root / "uv.lock").is_file()
+
+    @cached_property
+    def python(self) -> str:
+        """The version in .python-version; else, of those that the project allows, the nearest to this one."""
+        if pinned := re.search(r"^[^\d#\n]*(3\.\d+)", self._text(".python-version"), re.MULTILINE):
+            return pinned[1]
+        old_style = re.search(r"python_requires\s*=\s*[\"']?([^\"'\n]+)", self._setuptools)
+        required = self._table("project").get("requires-python") or (old_style[1] if old_style else "")
+        try:
+            allowed = SpecifierSet(str(required))
+        except InvalidSpecifier:
+            allowed = SpecifierSet()
+        nearest_first = sorted(range(7, 40), key=lambda minor: abs(minor - sys.version_info.minor))
+        # CI gets a version's latest patch release. Where one patch release is asked for, it comes closest.
+        fitting = [f"3.{minor}" for minor in nearest_first if f"3.{minor}.99" in allowed]
+        return str([*fitting, *re.findall(r"3\.\d+", str(required)), THIS_PYTHON][0])
+
+    def setup(self) -> str:
+        """Each checkout gets its own environment. In a shared one, all commits would import the same code."""
+        extras, groups = self._extras(), _for_tests(self._table("dependency-groups"))
+        group_flags = [word for group in groups for word in ("--group", group)]
+        if self.uses_uv:
+            flags = [*(word for extra in extras for word in ("--extra", extra)), *group_flags]
+            sync = shlex.join(["uv", "sync", "--quiet", "--frozen", *flags])
+            return (
+                f"UV_PROJECT_ENVIRONMENT={ENVIRONMENT} {sync}\n"
+                f"uv pip install --quiet --python {ENVIRONMENT} pytest pytest-benchmark"
+            )
+        wanted = ["pytest", "pytest-benchmark", *group_flags]
+        wanted += [word for file in self._requirement_files() for word in ("-r", file)]
+        if (self._root / "setup.py").is_file() or {"project", "build-system"} & self._pyproject.keys():
+            wanted += ["-e", f".[{','.join(extras)}]" if extras else "."]
+        lines = [f"python3 -m venv {ENVIRONMENT} || python -m venv {ENVIRONMENT}", ACTIVATE]
+        lines += ["python -m pip install --quiet 'pip>=25.1'"] if groups else []
+        return "\n".join([*lines, f"python -m pip install --quiet {shlex.join(wanted)}"])
+
+    def pytest_flags(self) -> list[str]:
+        """Those that undo what the project's `addopts` would do to a measurement."""
+        configs = "\n".join(map(self._text, _PYTEST_CONFIGS))
+        options = " ".join(re.findall(r"^addopts\s*=.*(?:\n[ \t].*)*", configs, re.MULTILINE))
+        undoing = {
+            r"--benchmark-disable\b": "--benchmark-enable",
+            r"--cov\b": "--no-cov",
+            r"[\s\"'=]-n|--numprocesses|--dist": "--numprocesses=0 --dist=no",
+        }
+        return [flag for option, flag in undoing.items() if re.search(option, options)]
+
+    def _extras(self) -> list[str]:
+        if declared := self._table("project").get("optional-dependencies"):
+            return _for_tests(declared)
+        # setup.py cannot be read without running it, so its extras are known by their names alone.
+        listing = self._setuptools.partition("extras_require")[2]
+        return [name for name in _FOR_TESTS if re.search(rf"(^|[\s\"'(]){name}[\"']?\s*[:=]", listing)]
+
+    def _requirement_files(self) -> list[str]:
+        def existing(kinds: tuple[str, ...]) -> list[str]:
+            forms = (
+                "requirements-{}.txt",
+                "requirements_{}.txt",
+                "{}-requirements.txt",
+                "requirements/{}.txt",
+            )
+            return [name for kind in kinds for form in forms if self._text(name := form.format(kind))]
+
+        general = ["requirements.txt"] if self._text("requirements.txt") else []
+        return general + (existing(_FOR_TESTS) or existing(("dev",)))
+
+    def _table(self, name: str) -> dict[str, Any]:
+        table = self._pyproject.get(name)
+        return table if isinstance(table, dict) else {}
+
+    @cached_property
+    def _pyproject(self) -> dict[str, Any]:
+        try:
+            return tomllib.loads(self._text("pyproject.toml"))
+        except (tomllib.TOMLDecodeError, RecursionError) as error:
+            path = self._root / "pyproject.toml"
+            raise InputError(f"{path}: is not valid TOML: {error}. Mend that line.") from error
+
+    @property
+    def _setuptools(self) -> str:
+        return f"{self._text('setup.cfg')}\n{self._text('setup.py')}"
+
+    def _text(self, name: str) -> str:
+        path = self._root / name
+        return path.read_text(encoding="utf-8-sig", errors="replace") if path.is_file() else ""
+
+
+def _for_tests(declared: Any) -> list[str]:
+    """Of extras or dependency groups. `dev` often holds much more, so it counts only where it is the one."""
+    names = declared if isinstance(declared, dict) else {}
+    return [name for name in _FOR_TESTS if name in names] or ["dev"] * ("dev" in names)
