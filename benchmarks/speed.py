@@ -181,6 +181,16 @@ def ten_million(bench):
         ratio("the time of one million", cost, costs[0], "at most 12, under 2 GB")
 
 
+def sparse(bench):
+    """publish and export where each commit has 20 new names, at 20,000 and 40,000 points."""
+    for commits in (1000, 2000):
+        workload, params = workloads.sparse(bench.folder(), commits), {"sparse_points": str(20 * commits)}
+        run(workload.project, "push-results")
+        bench.publish(workload, params)
+        bench.measure("export", params, [*BENCHPAGES, "export"], bench.cold(workload))
+    print("  (target: memory grows with the points, and is under 300 MB at 40,000)")
+
+
 def large_store(bench):
     """push-results, compare and comment in a store of 10,000 runs, against a small one."""
     costs = {}
@@ -218,7 +228,8 @@ def start_up(bench):
 
 
 CASES = {
-    case.__name__.replace("_", "-"): case for case in (start_up, large_store, history, million, ten_million)
+    case.__name__.replace("_", "-"): case
+    for case in (start_up, large_store, sparse, history, million, ten_million)
 }
 
 

@@ -64,6 +64,17 @@ def generate(folder, commits, series, environments=1, samples=0):
     return workload
 
 
+def sparse(folder, commits, names_a_commit=20):
+    """Each commit has benchmarks that no other has, as when a name holds a temporary path."""
+    workload, chance = _project(folder, commits), np.random.default_rng(1)
+    workload.results.mkdir()
+    for commit in workload.commits:
+        names = [f"time_{chance.bytes(6).hex()}" for _ in range(names_a_commit)]
+        results = [{"benchmark": name, "value": chance.uniform(1, 2), "unit": "s"} for name in names]
+        _write(workload.results / f"{commit}.json", {"commit": commit, "results": results})
+    return workload
+
+
 def copy_of(checkout, folder):
     """A real project, from its checkout with an asv.conf.json. Only the copy is written to."""
     import json5

@@ -61,21 +61,22 @@ def test_32_writers_race_to_a_new_branch_and_all_land(repo):
 
 
 @pytest.mark.skipif(os.name != "posix", reason="needs process groups")
-def test_a_killed_push_leaves_the_store_whole(repo, tmp_path, monkeypatch):
+@pytest.mark.parametrize(("hook", "is_stored"), [("pre-receive", False), ("post-receive", True)])
+def test_a_killed_push_leaves_the_store_whole(repo, tmp_path, monkeypatch, hook, is_stored):
+    """The remote's hook does the killing, so it comes just before, or just after, the branch moves."""
     monkeypatch.setenv("TMPDIR", str(tmp_path))
     repo.commit()
-    started = time.monotonic()
-    subprocess.run([*COMMAND, "push-results", repo.results_file({"first": 1})], cwd=repo.path, check=True)
-    duration, chance = time.monotonic() - started, random.Random(3)
-    for number in range(6):
-        file = repo.results_file({f"b{number}": 1, f"c{number}": 2})
-        writer = subprocess.Popen([*COMMAND, "push-results", file], cwd=repo.path, start_new_session=True)
-        time.sleep(duration * chance.uniform(0.6, 1.0))
-        os.killpg(writer.pid, signal.SIGKILL)
-        writer.wait()
-        repo.run("check")
-        repo.run("push-results", file)
-    assert len(run_files(repo.remote)) == 7
+    repo.push({"first": 1})
+    script, file = repo.remote / "hooks" / hook, repo.results_file({"b": 1, "c": 2})
+    script.write_text('#!/bin/sh\nkill -KILL "-$WRITER"\nexit 1\n')
+    script.chmod(0o755)
+    command = ["sh", "-c", 'WRITER=$$ exec "$@"', "sh", *COMMAND, "push-results", file]
+    assert subprocess.run(command, cwd=repo.path, start_new_session=True).returncode == -signal.SIGKILL
+    script.unlink()
+    repo.run("check")
+    assert len(run_files(repo.remote)) == 1 + is_stored
+    assert ("Nothing new" if is_stored else "Stored 1 run") in repo.run("push-results", file).out
+    assert len(run_files(repo.remote)) == 2
     git(repo.remote, "fsck", "--strict")
 
 

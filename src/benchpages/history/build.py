@@ -23,7 +23,9 @@ def history_of_runs(
     runs: Iterable[Run], settings: Settings, graph: Graph | None = None, keep_everything: bool = False
 ) -> History:
     """Of runs that are in memory, not in a store."""
-    return build_history(ruled_columns(runs, settings, keep_everything), settings, graph)
+    return build_history(
+        ruled_columns(runs, settings, keep_everything), settings, graph, limited=not keep_everything
+    )
 
 
 def ruled_columns(runs: Iterable[Run], settings: Settings, keep_everything: bool = False) -> list[RunColumns]:
@@ -39,8 +41,12 @@ def build_history(
     graph: Graph | None,
     attachments: Mapping[str, tuple[Attachment, ...]] | None = None,
     definitions: dict[str, Definition] | None = None,
+    limited: bool = True,
 ) -> History:
-    """The reading rules have been applied to `runs`. `attachments` are by their run's name."""
+    """The reading rules have been applied to `runs`. `attachments` are by their run's name.
+
+    A history that is only exported need not be `limited` in size.
+    """
     line, commits = order_commits((run.header for run in runs), graph)
     index = {commit.sha: place for place, commit in enumerate(commits)}
     ordered = sorted(runs, key=lambda run: (index[run.header.commit], run.header.measured_at or 0, run.name))
@@ -51,7 +57,7 @@ def build_history(
     breaks = _placed(settings.breaks, line, commits)
     layouts = (run.layout for members in groups.values() for run in members)
     maker = TableMaker(layouts, commits, breaks, dict(attachments or {}))
-    tables = [maker.table(machine, env, groups[machine, env]) for machine, env in sorted(groups)]
+    tables = [maker.table(machine, env, groups[machine, env], limited) for machine, env in sorted(groups)]
     return History(graph.branch if graph else "", line, commits, tables, maker.labels, definitions or {})
 
 

@@ -72,7 +72,8 @@ class TableRun:
 class Table:
     """The points of one machine and environment: a row a series, sorted, and a column a measured commit.
 
-    A table has no rows when its runs hold only attachments or a failure.
+    A table has no rows when its runs hold only attachments or a failure. Where few cells hold a point, the
+    matrices are those of `sparse.py`: index them, or use `by_rows`, rather than compute on the whole.
     """
 
     machine: str

@@ -1,10 +1,10 @@
 """The runs of one machine and environment, as one table."""
 
 import re
-from collections.abc import Iterable
-from functools import lru_cache
+from collections.abc import Iterable, Iterator
+from functools import lru_cache, partial
 from itertools import groupby
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,12 +13,19 @@ from benchpages.config.rules import Break
 from benchpages.errors import InputError
 from benchpages.history import epochs
 from benchpages.history.columns import BLANKS, Layout, RunColumns, blank, is_blank, joined
+from benchpages.history.identity import series_keys
 from benchpages.history.merging import Indexes, merge
 from benchpages.history.model import OK, Commit, Figures, Label, Table, TableRun
+from benchpages.history.sparse import Cells, SparseMatrix, by_rows
 from benchpages.model import Attachment, Pairs, RunHeader, Series
 
-# About 3 GB of matrices. Only names that differ from run to run get there.
+# The analysis and the site visit every cell, present or not. Only names that change with each run get here.
 MAX_CELLS = 100_000_000
+# A table of more cells than this is stored sparsely, if under one in so many of them holds a point.
+SPARSE_FROM_CELLS, SPARSE_FROM_CELLS_A_POINT = 1_000_000, 8
+
+# A column's rows, and the label and figures of each.
+Column = tuple[NDArray[Any], Indexes, Figures]
 
 
 class TableMaker:
@@ -38,7 +45,7 @@ class TableMaker:
             for layout in dict.fromkeys(layouts)
         }
         self.labels = list(ids)
-        keys = [(label.benchmark, tuple(sorted(label.params)), label.metric) for label in self.labels]
+        keys = series_keys(self.labels, (layout.tolist() for layout in self._ids.values()))
         first_seen = dict(zip(reversed(keys), reversed(self.labels), strict=True))
         ranks = {
             key: rank for rank, key in enumerate(sorted(first_seen, key=lambda k: _order(first_seen[k])))
@@ -51,22 +58,27 @@ class TableMaker:
         self._commits, self._breaks, self._attachments = commits, breaks, attachments
         self._commit_index = {commit.sha: index for index, commit in enumerate(commits)}
 
-    def table(self, machine: str, env: Pairs, runs: list[RunColumns]) -> Table:
-        """`runs` are in the order of their commits, then of their age."""
+    def table(self, machine: str, env: Pairs, runs: list[RunColumns], limited: bool) -> Table:
+        """`runs` are in the order of their commits, then of their age. If `limited`, MAX_CELLS holds."""
         layouts = dict.fromkeys(run.layout for run in runs)
         used = np.unique(np.concatenate([self._ids[layout] for layout in layouts]))
         ranks = np.unique(self._ranks[used])
         rows = {lay: np.searchsorted(ranks, self._ranks[self._ids[lay]]).astype(np.int32) for lay in layouts}
         columns = [list(group) for _, group in groupby(runs, lambda run: run.header.commit)]
-        if len(ranks) * len(columns) > MAX_CELLS:
+        cells = len(ranks) * len(columns)
+        if limited and cells > MAX_CELLS:
             raise InputError(
                 f"Machine `{machine}` has {len(ranks):,} series over {len(columns):,} commits, and the limit "
                 f"is {MAX_CELLS:,} cells. Hide benchmarks whose names change with each run, by a `rule`."
             )
         commits = np.array([self._commit_index[column[0].header.commit] for column in columns], np.int32)
         on_line = np.array([self._commits[index].place == "line" for index in commits.tolist()])
-        points, labels = self._matrices(columns, rows, len(ranks))
-        newest = [self.labels[index] for index in _newest_labels(labels, points.status, on_line).tolist()]
+        results = sum(len(run.layout.labels) for run in runs)
+        is_sparse = cells > max(SPARSE_FROM_CELLS, SPARSE_FROM_CELLS_A_POINT * results)
+        make = _sparse_matrices if is_sparse else _dense_matrices
+        points, labels = make(self._merged(columns, rows), (len(ranks), len(columns)))
+        newest_ids = by_rows(partial(_newest_labels, on_line=on_line), labels, points.status)
+        newest = [self.labels[index] for index in newest_ids.tolist()]
         series = [Series(label.benchmark, label.params, label.metric, machine, env) for label in newest]
         # A series with several labels may have changed its unit or version.
         varied = np.flatnonzero(np.bincount(np.searchsorted(ranks, self._ranks[used])) > 1)
@@ -91,16 +103,11 @@ class TableMaker:
             ],
         )
 
-    def _matrices(
-        self, columns: list[list[RunColumns]], rows: dict[Layout, Indexes], height: int
-    ) -> tuple[Figures, Indexes]:
-        # Filled a commit at a time, so they are made the other way up and turned at the end.
-        shape = len(columns), height
-        labels = np.full(shape, -1, np.int32)
-        filled: dict[str, NDArray[Any]] = {}
+    def _merged(self, columns: list[list[RunColumns]], rows: dict[Layout, Indexes]) -> Iterator[Column]:
+        """Each commit's runs, merged into one point a row."""
         has_twins = {layout: len(np.unique(indexes)) < len(indexes) for layout, indexes in rows.items()}
         places = {layout: indexes.astype(np.intp) for layout, indexes in rows.items()}
-        for index, runs in enumerate(columns):
+        for runs in columns:
             layout, figures = runs[0].layout, runs[0].figures
             place: NDArray[Any] = places[layout]
             ids = self._ids[layout]
@@ -111,14 +118,7 @@ class TableMaker:
                     place, ids, figures = merge(
                         place, ids, self._kinds[ids], joined([r.figures for r in runs])
                     )
-            labels[index][place] = ids
-            for name, array in vars(figures).items():
-                if not is_blank(array):
-                    if name not in filled:
-                        filled[name] = np.full(shape, BLANKS[name][1], BLANKS[name][0])
-                    filled[name][index][place] = array
-        turned = {n: filled.pop(n).T.copy() if n in filled else blank(n, shape[::-1]) for n in BLANKS}
-        return Figures(**turned), labels.T.copy()
+            yield place, ids, figures
 
     def _epochs(
         self,
@@ -129,6 +129,8 @@ class TableMaker:
         commits: Indexes,
         on_line: NDArray[np.bool_],
     ) -> Indexes:
+        if not (len(varied) or self._breaks):
+            return np.broadcast_to(np.int32(0), labels.shape)
         result = np.zeros(labels.shape, np.int32)
         positions = np.array([self._commits[index].position for index in commits.tolist()])
         # A commit of unknown descent is most likely a new one.
@@ -145,7 +147,36 @@ class TableMaker:
         return result
 
 
-@lru_cache(maxsize=2**16)
+def _dense_matrices(columns: Iterable[Column], shape: tuple[int, int]) -> tuple[Figures, Indexes]:
+    # Filled a commit at a time, so they are made the other way up and turned at the end.
+    labels = np.full(shape[::-1], -1, np.int32)
+    filled: dict[str, NDArray[Any]] = {}
+    for index, (rows, ids, figures) in enumerate(columns):
+        labels[index][rows] = ids
+        for name, array in vars(figures).items():
+            if not is_blank(array):
+                if name not in filled:
+                    filled[name] = np.full(shape[::-1], BLANKS[name][1], BLANKS[name][0])
+                filled[name][index][rows] = array
+    turned = {name: filled.pop(name).T.copy() if name in filled else blank(name, shape) for name in BLANKS}
+    return Figures(**turned), labels.T.copy()
+
+
+def _sparse_matrices(columns: Iterable[Column], shape: tuple[int, int]) -> tuple[Figures, Indexes]:
+    rows, ids, figures = zip(*columns, strict=True)
+    cells = Cells(np.concatenate(rows), np.repeat(np.arange(shape[1]), list(map(len, rows))), shape)
+
+    def matrix(values: NDArray[Any], absent: float) -> NDArray[Any]:
+        return cast(NDArray[Any], SparseMatrix(cells, values, absent))
+
+    matrices = {
+        name: blank(name, shape) if is_blank(values) else matrix(values, BLANKS[name][1])
+        for name, values in vars(joined(figures)).items()
+    }
+    return Figures(**matrices), matrix(np.concatenate(ids), -1)
+
+
+@lru_cache(maxsize=2**12)
 def _natural(text: str) -> tuple[tuple[str, int], ...]:
     """Sorts `n=9` before `n=10`."""
     return tuple((words, int(digits or -1)) for words, digits in re.findall(r"(\D*)([0-9]{0,18})", text))

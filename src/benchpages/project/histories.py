@@ -21,7 +21,8 @@ def whole_history(project: Project, branch: str | None = None, keep_everything: 
     store = project.store
     store.warn_of_gaps()
     runs = _read(project, store.listing.runs, keep_everything)
-    history = build_history(runs, project.settings, usable_graph(project, branch, store.commits))
+    graph = usable_graph(project, branch, store.commits)
+    history = build_history(runs, project.settings, graph, limited=not keep_everything)
     warn_of_strays([history], runs)
     return history
 
