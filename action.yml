@@ -32,8 +32,10 @@ inputs:
     description: The name of the site's artifact. One that holds the run's attempt lets the job be run again.
     default: github-pages
   open-issues:
-    description: With `true`, open an issue for each new confirmed regression. Never on pull requests.
+    description: With `true`, open an issue for each new confirmed regression, and close it when that is over. Never on pull requests.
     default: "false"
+  webhook:
+    description: A Slack or Discord webhook's URL, from a secret. It gets each new confirmed regression once.
   base:
     description: A branch to measure in turn with the checked-out commit, from the point where they fork.
   factor:
@@ -114,6 +116,7 @@ runs:
         BENCHPAGES_CI_COMMENT: ${{ inputs.comment }}
         BENCHPAGES_CI_FAIL_ON_REGRESSION: ${{ inputs.fail-on-regression }}
         BENCHPAGES_CI_MEASURE: ${{ inputs.measure }}
+        BENCHPAGES_CI_NOTIFY: ${{ inputs.webhook != '' }}
         BENCHPAGES_CI_OPEN_ISSUES: ${{ inputs.open-issues }}
         BENCHPAGES_CI_PUBLISH: ${{ inputs.publish }}
         BENCHPAGES_CI_RECORD: ${{ inputs.record }}
@@ -122,6 +125,7 @@ runs:
         BENCHPAGES_REMOTE: ${{ inputs.remote || env.BENCHPAGES_REMOTE }}
         BENCHPAGES_TOKEN: ${{ inputs.remote-token || env.BENCHPAGES_TOKEN }}
         BENCHPAGES_TOKEN_USER: ${{ inputs.remote-user || env.BENCHPAGES_TOKEN_USER }}
+        BENCHPAGES_WEBHOOK: ${{ inputs.webhook }}
         GITHUB_TOKEN: ${{ inputs.token }}
         INPUT_ATTACH: ${{ inputs.attach }}
         INPUT_BACKFILL: ${{ inputs.backfill }}

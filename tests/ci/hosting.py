@@ -55,6 +55,10 @@ class Hosting:
         self.tokens, self.pulls, self.faults, self.requests = {}, {}, [], []
         self.comments, self.issues = [], []
         self.pages_builds = 0
+        # From a commit to the number of the pull request that brought it in.
+        self.merged = {}
+        # What the webhook has taken, and how it answers.
+        self.chat, self.chat_status = [], 200
         self.before_post = lambda: None
         self._ids = count(100)
         handler = type("Handler", (_Handler,), {"hosting": self})
@@ -94,13 +98,31 @@ class Hosting:
             if token.user["type"] == "Bot" and not gitlab:
                 raise RefusalError(403, "Resource not accessible by integration")
             return 200, token.user
+        if path.endswith("/users"):
+            return 200, [user for user in (PERSON, STRANGER) if user["login"] == query["username"]]
+        if commit := re.search(r"commits/(\w+)/(pulls|merge_requests)$", path):
+            if not gitlab and "pull-requests" not in token.rights:
+                raise RefusalError(403, "Resource not accessible by integration")
+            numbers = {
+                99: None,
+                **{self.merged[sha]: "2024-01-01" for sha in self.merged if sha == commit[1]},
+            }
+            return 200, [
+                {"number": n, "iid": n, "merged_at": date, "state": "merged" if date else "opened"}
+                for n, date in numbers.items()
+            ]
         prefix = f"/api/v4/projects/{GITLAB_ID}/" if gitlab else f"/api/v3/repos/{PROJECT}/"
         if not path.startswith(prefix):
             raise RefusalError(404, "Not Found")
         route = re.sub(r"\d+", "N", path.removeprefix(prefix))
         numbers = [int(number) for number in re.findall(r"\d+", path.removeprefix(prefix))]
+        is_on_issue = route.startswith("issues/N/") and numbers[0] not in self.pulls
         scope = (
-            "issues" if route in ("issues", "issues/N") else "pages" if "pages" in route else "pull-requests"
+            "issues"
+            if route in ("issues", "issues/N") or is_on_issue
+            else "pages"
+            if "pages" in route
+            else "pull-requests"
         )
         if method != "GET":
             if token.rights.get(scope) != "write":
@@ -132,9 +154,12 @@ class Hosting:
                 return 200, [_as_github(issue) for issue in issues]
             case "POST", "issues":
                 self.before_post()
-                return 201, _as_github(self.add_issue(fields["title"], fields["body"], token.user))
+                if not set(fields["assignees"]) <= {PERSON["login"], STRANGER["login"]}:
+                    raise RefusalError(422, "Validation Failed")
+                (issue := self.add_issue(fields["title"], fields["body"], token.user)).update(fields)
+                return 201, _as_github(issue)
             case "PATCH", "issues/N":
-                _by_id(self.issues, numbers[0])["state"] = fields["state"]
+                _by_id(self.issues, numbers[0]).update(fields)
                 return 200, {"id": numbers[0]}
             case "POST", "pages/builds":
                 self.pages_builds += 1
@@ -147,6 +172,10 @@ class Hosting:
                 pull = self._pull(numbers[0])
                 branches = {"source_branch": "change", "target_branch": pull.get("target", "main")}
                 return 200, {"sha": pull["sha"], **branches}
+            case _, "issues/N/notes" | "issues/N/notes/N":
+                _by_id(self.issues, numbers[0])
+                as_request = route[0], route[1].replace("issues", "merge_requests")
+                return self._gitlab(as_request, numbers, query, fields, token)
             case "GET", "merge_requests/N/notes":
                 notes = [_as_gitlab(c, "body") for c in self.comments if c["on"] == numbers[0]]
                 return 200, notes if query.get("sort") == "asc" else notes[::-1]
@@ -155,14 +184,17 @@ class Hosting:
             case ((("PUT" | "DELETE") as method), "merge_requests/N/notes/N"):
                 return self._change_comment(method, numbers[1], fields)
             case "GET", "issues":
-                return 200, [
+                issues = [
                     _as_gitlab(i, "description") for i in self._issues_since(query.get("updated_after"))
                 ]
+                return 200, [issue for issue in issues if query.get("state") in (None, issue["state"])]
             case "POST", "issues":
                 self.before_post()
-                return 201, self.add_issue(fields["title"], fields["description"], token.user)
-            case "PUT", "issues/N" if fields == {"state_event": "close"}:
-                _by_id(self.issues, numbers[0])["state"] = "closed"
+                (issue := self.add_issue(fields["title"], fields["description"], token.user)).update(fields)
+                return 201, issue
+            case "PUT", "issues/N":
+                state = {"close": "closed", "reopen": "open"}[fields["state_event"]]
+                _by_id(self.issues, numbers[0]).update(state=state, body=fields["description"])
                 return 200, {"id": numbers[0]}
         raise RefusalError(404, "404 Not found")
 
@@ -172,7 +204,8 @@ class Hosting:
         return self.pulls[number]
 
     def _post_comment(self, number, fields, token):
-        self._pull(number)
+        if all(issue["id"] != number for issue in self.issues):
+            self._pull(number)
         self.before_post()
         return self.add_comment(number, fields["body"], token.user)
 
@@ -202,7 +235,8 @@ def _as_github(item):
 
 def _as_gitlab(item, text):
     url = f"https://host.invalid/{item['id']}"
-    return {"id": item["id"], "iid": item["id"], text: item["body"], "author": item["user"], "web_url": url}
+    facts = {"author": item["user"], "web_url": url, "state": item.get("state", "").replace("open", "opened")}
+    return {"id": item["id"], "iid": item["id"], text: item["body"], **facts}
 
 
 class _Handler(http_remote._Handler):
@@ -213,6 +247,11 @@ class _Handler(http_remote._Handler):
         body = self._body()
         if len(self.headers.get_all("Authorization") or ()) > 1:
             self._answer(400)
+        elif address.path.startswith("/hooks/"):
+            self.hosting.before_post()
+            if self.hosting.chat_status == 200:
+                self.hosting.chat.append(json.loads(body))
+            self._answer(self.hosting.chat_status, [("Location", self.path)])
         elif address.path.startswith("/api/"):
             self._api(address, body)
         else:

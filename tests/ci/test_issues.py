@@ -1,8 +1,12 @@
 import random
+import subprocess
 
 import pytest
 from ci.events import on_main
-from ci.hosting import BOT, STRANGER
+from ci.hosting import BOT, PERSON, STRANGER
+from support.repos import COMMAND, put_on_branch
+
+from benchpages.ci import sent_alerts
 
 OPEN = "comment", "--open-issues"
 
@@ -73,3 +77,113 @@ def test_of_two_that_were_opened_at_once_the_later_is_closed(repo, hosting, on_g
 
 def test_a_token_that_may_not_open_issues_is_told_what_it_needs(repo, on_github, slowed):
     assert "issues: write" in on_github(on_main(repo), {"contents": "read"}).run(*OPEN, status=3).err
+
+
+@pytest.fixture(params=["github", "gitlab"])
+def job(request, repo, on_github, on_gitlab):
+    """Runs `comment --open-issues` in a new job for the tip of main."""
+    if request.param == "github":
+        return lambda: on_github(on_main(repo)).run(*OPEN)
+    return lambda: on_gitlab(repo.tip("main")).run(*OPEN)
+
+
+def test_an_issue_gets_its_rules_labels_and_assignees_and_links_the_pull_request(repo, hosting, slowed, job):
+    rules = """rule = [
+        {labels = ["perf"], assignees = ["stranger"]},
+        {benchmark = "sort", labels = ["sorting"]},
+        {benchmark = "steady*", labels = ["unmoved"]},
+        {assignees = ["@person"]},
+    ]"""
+    repo.commit(files={"benchpages.toml": rules})
+    hosting.merged = {slowed[21]: 5, slowed[24]: 6, slowed[25]: 7}
+    job()
+    (issue,) = hosting.issues
+    if "assignee_id" in issue:
+        assert (sorted(issue["labels"].split(",")), issue["assignee_id"]) == (
+            ["perf", "sorting"],
+            PERSON["id"],
+        )
+    else:
+        assert (sorted(issue["labels"]), issue["assignees"]) == (["perf", "sorting"], ["person"])
+    assert "It came from #5 or #6." in issue["body"].replace("!5 or !6", "#5 or #6")
+
+
+def test_a_wrong_assignee_or_a_missing_right_costs_no_issue(repo, hosting, on_github, slowed):
+    repo.commit(files={"benchpages.toml": 'rule = [{assignees = ["nobody"]}]'})
+    said = on_github(on_main(repo), {"contents": "read", "issues": "write"}).run(*OPEN).err
+    assert all(text in said for text in ("no labels or assignees", "pull-requests: read"))
+    assert len(hosting.issues) == 1
+
+
+def test_an_issue_follows_its_regression_until_a_person_decides(repo, hosting, slowed, job):
+    def state_after(config):
+        repo.commit(files={"benchpages.toml": config})
+        job()
+        (issue,), (note,) = hosting.issues, hosting.comments or [{"body": "\n"}]
+        return issue["state"], note["body"].split("\n")[1].partition(":")[0]
+
+    accept = f'[[accept]]\ncommit = "{slowed[24]}"\n'
+    assert state_after(accept + 'benchmark = "sort"') == ("open", "")
+    assert state_after(accept) == ("closed", "Accepted")
+    assert state_after("") == ("open", "Reopened")
+    assert state_after('threshold = "300%"') == ("closed", "Withdrawn")
+    hosting.issues[0]["state"] = "open"
+    assert state_after(accept) == ("open", "Withdrawn")
+
+
+def test_a_recovered_regression_is_closed_but_not_by_a_job_with_another_store(
+    repo, hosting, on_github, slowed
+):
+    on_github(on_main(repo)).run(*OPEN)
+    later = repo.commits(12)
+    repo.push_history(later, {"other": levels((12, 1))}, "--results-branch", "nightly")
+    assert on_github(on_main(repo)).run(*OPEN, "--results-branch", "nightly").out == "Opened 0 issues.\n"
+    names = "sort", "@merge", *(f"steady{n}" for n in range(4))
+    repo.push_history(later, {name: levels((12, 1), seed=seed) for seed, name in enumerate(names)})
+    assert on_github(on_main(repo)).run(*OPEN).out == "Opened 0 issues, and closed 1.\n"
+    assert hosting.issues[0]["state_reason"] == "completed"
+    assert "Recovered" in hosting.comments[0]["body"]
+
+
+class TestWebhook:
+    NOTIFY = "comment", "--notify"
+
+    @pytest.fixture(autouse=True)
+    def _hook(self, hosting, monkeypatch):
+        monkeypatch.setenv("BENCHPAGES_WEBHOOK", f"{hosting.url}/hooks/hidden-key")
+
+    def test_an_event_is_sent_once_the_hook_is_up_and_never_again(self, repo, hosting, slowed):
+        for hosting.chat_status in (503, 302):
+            said = repo.run(*self.NOTIFY).err
+            assert f"warning: The webhook failed: it answered HTTP {hosting.chat_status}" in said
+            assert "hidden-key" not in said
+        hosting.chat_status = 200
+        assert repo.run(*self.NOTIFY).out == "Sent 1 alert to the webhook.\n"
+        repo.push_history(slowed[20:24], {name: [1, 1, 2, 2] for name in ("sort", "@merge")})
+        assert repo.run(*self.NOTIFY).out == "Sent 0 alerts to the webhook.\n"
+        (sent,) = hosting.chat
+        assert sent["text"].startswith(f"2 benchmark regressions at {slowed[19][:8]}..{slowed[24][:8]}")
+        assert "`sort` ×2.0" in sent["content"] or "`sort` +9" in sent["content"]
+        assert "@merge" not in sent["text"] + sent["content"]
+        assert sent["allowed_mentions"] == {"parse": []}
+        assert "hidden-key" not in repo.git("--git-dir", repo.remote, "log", "-p", "results-alerts")
+
+    def test_racing_jobs_send_one_message(self, repo, hosting, slowed):
+        jobs = [subprocess.Popen([*COMMAND, *self.NOTIFY], cwd=repo.path) for _ in range(3)]
+        assert [job.wait() for job in jobs] == [0] * 3
+        assert len(hosting.chat) == 1
+
+    def test_the_claim_of_a_killed_job_runs_out(self, repo, hosting, slowed, monkeypatch):
+        repo.run(*self.NOTIFY)
+        repo.git("--git-dir", repo.remote, "update-ref", "refs/heads/results-alerts", "results-alerts^")
+        assert "Sent 0" in repo.run(*self.NOTIFY).out
+        monkeypatch.setattr(sent_alerts, "SECONDS_CLAIMED", 0)
+        assert "Sent 1" in repo.run(*self.NOTIFY).out
+
+    def test_a_bad_url_is_not_quoted_and_anothers_branch_is_left_alone(self, repo, slowed, monkeypatch):
+        put_on_branch(repo.remote, "results-alerts", {"mine": b""})
+        assert "holds other files" in repo.run(*self.NOTIFY, status=2).err
+        monkeypatch.setenv("BENCHPAGES_WEBHOOK", "hidden-key")
+        assert repo.run(*self.NOTIFY, status=2).err.startswith(
+            "error: BENCHPAGES_WEBHOOK is no http(s) URL. Put"
+        )

@@ -412,11 +412,12 @@ def test_the_action_does_without_setup_python_and_without_uv(repo, actions, whee
 
 
 def test_the_action_gates_on_stored_results_and_opens_issues_on_main_alone(repo, hosting, actions):
-    toy_history(repo, [1])
+    toy_history(repo, [1], **{"bench.sh": BENCH + 'test -z "$BENCHPAGES_WEBHOOK"'})
     inputs = "source: ./unused.whl, measure: true, fail-on-regression: true, open-issues: true"
+    inputs += f", webhook: '{hosting.url}/hooks/secret-token'"
     repo.push_history([with_steps(repo, f"{{uses: ./, with: {{{inputs}}}}}")], {"work": [1], "rest": [1]})
     repo.commit()
-    assert "Opened 0 issues" in actions.run("own", on_main(repo))["own"].log
+    assert "Sent 0 alerts to the webhook.\nOpened 0 issues" in actions.run("own", on_main(repo))["own"].log
     assert "Opened" not in actions.run("own", open_pull(repo, hosting, SLOWER).event(), ["own"])["own"].log
     assert "1 regression" in hosting.bodies(7)[0]
 

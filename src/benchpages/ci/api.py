@@ -40,6 +40,14 @@ class Refused(RemoteError):
     """The token may not do this. Asking again will not help."""
 
 
+class Invalid(RemoteError):
+    """The service does not take one of the request's values."""
+
+
+# Both services answer 404 for what a token may not see.
+_ERRORS = {400: Invalid, 401: Refused, 403: Refused, 404: Refused, 422: Invalid}
+
+
 class _Saved(msgspec.Struct):
     """What both services answer when they have made or changed something."""
 
@@ -100,9 +108,7 @@ class Api:
                 return answer
             pause = _pause(answer, attempt)
             if pause is None:
-                # Both services answer 404 for what a token may not see.
-                kind = Refused if answer.status in (401, 403, 404) else RemoteError
-                raise kind(f"{where}: {answer.problem}")
+                raise _ERRORS.get(answer.status, RemoteError)(f"{where}: {answer.problem}")
             if pause > LONGEST_PAUSE:
                 raise RemoteError(f"{where}: {answer.problem}. Try again in {pause / 60:.0f} minutes.")
             if attempt < ATTEMPTS:

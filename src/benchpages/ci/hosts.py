@@ -1,9 +1,11 @@
 """Comments, issues and pull requests on GitHub and GitLab, in one shape."""
 
+import logging
 import os
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from copy import copy
 from datetime import UTC, datetime
 from functools import cached_property
 from typing import NamedTuple
@@ -14,6 +16,8 @@ from benchpages.ci.api import Api, Refused
 from benchpages.ci.job import Job
 from benchpages.errors import InputError, RemoteError
 
+log = logging.getLogger(__name__)
+
 
 class Post(NamedTuple):
     """A comment or an issue."""
@@ -22,6 +26,16 @@ class Post(NamedTuple):
     body: str
     author: replies.Account | None
     url: str = ""
+    is_open: bool = True
+
+
+class Issue(NamedTuple):
+    """One that is to be opened."""
+
+    title: str
+    body: str
+    labels: list[str]
+    assignees: list[str]
 
 
 class Head(NamedTuple):
@@ -77,10 +91,24 @@ class Host(ABC):
         """Open or closed, and touched since that time."""
 
     @abstractmethod
-    def add_issue(self, title: str, body: str, exists: Callable[[], object]) -> None: ...
+    def open_issues(self) -> Iterator[Post]: ...
 
     @abstractmethod
-    def close_issue(self, issue: Post) -> None: ...
+    def add_issue(self, issue: Issue, exists: Callable[[], object]) -> None: ...
+
+    @abstractmethod
+    def close_issue(self, issue: Post, is_fixed: bool, body: str) -> None: ...
+
+    @abstractmethod
+    def reopen_issue(self, issue: Post, body: str) -> None: ...
+
+    @abstractmethod
+    def merged_by(self, commit: str) -> list[str]:
+        """The pull requests that brought the commit in, as references that the service turns into links."""
+
+    def on_issues(self) -> "Host":
+        """This host, with the comments of issues in place of those of pull requests."""
+        return self
 
     @abstractmethod
     def is_own(self, post: Post) -> bool:
@@ -114,18 +142,29 @@ class GitHub(Host):
         self.api.change("DELETE", self._path(f"issues/comments/{comment.id}"))
 
     def issues(self, since: int) -> Iterator[Post]:
-        for item in self.api.listing(
-            self._path("issues"), replies.GitHubIssue, state="all", since=_timestamp(since)
-        ):
+        return self._issues(state="all", since=_timestamp(since))
+
+    def open_issues(self) -> Iterator[Post]:
+        return self._issues(state="open")
+
+    def _issues(self, **filters: str) -> Iterator[Post]:
+        for item in self.api.listing(self._path("issues"), replies.GitHubIssue, **filters):
             if item.pull_request is None:
-                yield Post(item.number, item.body or "", item.user, item.html_url)
+                yield Post(item.number, item.body or "", item.user, item.html_url, item.state == "open")
 
-    def add_issue(self, title: str, body: str, exists: Callable[[], object]) -> None:
-        self.api.create(self._path("issues"), {"title": title, "body": body}, exists)
+    def add_issue(self, issue: Issue, exists: Callable[[], object]) -> None:
+        self.api.create(self._path("issues"), issue._asdict(), exists)
 
-    def close_issue(self, issue: Post) -> None:
-        fields = {"state": "closed", "state_reason": "not_planned"}
+    def close_issue(self, issue: Post, is_fixed: bool, body: str) -> None:
+        fields = {"state": "closed", "state_reason": "completed" if is_fixed else "not_planned", "body": body}
         self.api.change("PATCH", self._path(f"issues/{issue.id}"), fields)
+
+    def reopen_issue(self, issue: Post, body: str) -> None:
+        self.api.change("PATCH", self._path(f"issues/{issue.id}"), {"state": "open", "body": body})
+
+    def merged_by(self, commit: str) -> list[str]:
+        pulls = self.api.listing(self._path(f"commits/{commit}/pulls"), replies.GitHubPullOfCommit)
+        return [f"#{pull.number}" for pull in pulls if pull.merged_at]
 
     def build_pages(self) -> None:
         """Ask Pages to build its branch, which a push with the workflow's token may not make it do."""
@@ -148,6 +187,8 @@ class GitLab(Host):
     longest_text = 1_000_000
     token_variables = ("GITLAB_TOKEN",)
     comment_rights = issue_rights = "an access token with the `api` scope in GITLAB_TOKEN"
+    # What the notes are on. Issues and merge requests are numbered apart.
+    _noted = "merge_requests"
 
     def _path(self, rest: str) -> str:
         return f"projects/{quote(self.job.repository, safe='')}/{rest}"
@@ -158,30 +199,63 @@ class GitLab(Host):
 
     def comments(self, number: int) -> Iterator[Post]:
         for item in self.api.listing(
-            self._path(f"merge_requests/{number}/notes"), replies.GitLabNote, sort="asc"
+            self._path(f"{self._noted}/{number}/notes"), replies.GitLabNote, sort="asc"
         ):
             yield Post(item.id, item.body or "", item.author)
 
     def add_comment(self, number: int, body: str, exists: Callable[[], object]) -> None:
-        self.api.create(self._path(f"merge_requests/{number}/notes"), {"body": body}, exists)
+        self.api.create(self._path(f"{self._noted}/{number}/notes"), {"body": body}, exists)
 
     def edit_comment(self, number: int, comment: Post, body: str) -> None:
-        self.api.change("PUT", self._path(f"merge_requests/{number}/notes/{comment.id}"), {"body": body})
+        self.api.change("PUT", self._path(f"{self._noted}/{number}/notes/{comment.id}"), {"body": body})
 
     def delete_comment(self, number: int, comment: Post) -> None:
-        self.api.change("DELETE", self._path(f"merge_requests/{number}/notes/{comment.id}"))
+        self.api.change("DELETE", self._path(f"{self._noted}/{number}/notes/{comment.id}"))
 
     def issues(self, since: int) -> Iterator[Post]:
-        for item in self.api.listing(
-            self._path("issues"), replies.GitLabIssue, updated_after=_timestamp(since)
+        return self._issues(updated_after=_timestamp(since))
+
+    def open_issues(self) -> Iterator[Post]:
+        return self._issues(state="opened")
+
+    def _issues(self, **filters: str) -> Iterator[Post]:
+        for item in self.api.listing(self._path("issues"), replies.GitLabIssue, **filters):
+            yield Post(item.iid, item.description or "", item.author, item.web_url, item.state == "opened")
+
+    def add_issue(self, issue: Issue, exists: Callable[[], object]) -> None:
+        fields: dict[str, object] = {"title": issue.title, "description": issue.body}
+        fields |= {"labels": ",".join(issue.labels)} if issue.labels else {}
+        if ids := [account for name in issue.assignees for account in self._accounts_named(name)]:
+            # The free tier takes one assignee, and only by the first of these keys.
+            fields |= {"assignee_id": ids[0]} if len(ids) == 1 else {"assignee_ids": ids}
+        self.api.create(self._path("issues"), fields, exists)
+
+    def _accounts_named(self, name: str) -> list[int]:
+        if not (
+            found := [account.id for account in self.api.listing("users", replies.Account, username=name)]
         ):
-            yield Post(item.iid, item.description or "", item.author, item.web_url)
+            log.warning(f"GitLab has no user `{name}` to assign the issue to. Check the rule's `assignees`.")
+        return found
 
-    def add_issue(self, title: str, body: str, exists: Callable[[], object]) -> None:
-        self.api.create(self._path("issues"), {"title": title, "description": body}, exists)
+    def close_issue(self, issue: Post, is_fixed: bool, body: str) -> None:
+        self.api.change(
+            "PUT", self._path(f"issues/{issue.id}"), {"state_event": "close", "description": body}
+        )
 
-    def close_issue(self, issue: Post) -> None:
-        self.api.change("PUT", self._path(f"issues/{issue.id}"), {"state_event": "close"})
+    def reopen_issue(self, issue: Post, body: str) -> None:
+        self.api.change(
+            "PUT", self._path(f"issues/{issue.id}"), {"state_event": "reopen", "description": body}
+        )
+
+    def merged_by(self, commit: str) -> list[str]:
+        path = self._path(f"repository/commits/{commit}/merge_requests")
+        requests = self.api.listing(path, replies.GitLabRequestOfCommit)
+        return [f"!{request.iid}" for request in requests if request.state == "merged"]
+
+    def on_issues(self) -> Host:
+        host = copy(self)
+        host._noted = "issues"
+        return host
 
     def is_own(self, post: Post) -> bool:
         return post.author is not None and post.author.id == self._account

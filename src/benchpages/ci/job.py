@@ -52,6 +52,10 @@ def current_job() -> Job | None:
     return None
 
 
+def outside_ci(flag: str) -> InputError:
+    return InputError(f"{flag} works in a job of GitHub Actions or GitLab CI. Elsewhere, add --dry-run.")
+
+
 class _Variables(dict[str, str]):
     def __missing__(self, name: str) -> str:
         return ""

@@ -35,6 +35,7 @@ class Request:
     backfill: Sequence[str] = ()
     publish: Publish = Publish.false
     open_issues: bool = False
+    notify: bool = False
     base: str | None = None
     target: str | None = None
     fail_on_regression: Choice = Choice.auto
@@ -47,6 +48,7 @@ class Steps:
     record: bool
     publish: Publish
     open_issues: bool
+    notify: bool
     # Whether to make a report. With a `base` both sides are measured; else results meet the stored base.
     compare: bool
     post: bool
@@ -61,6 +63,7 @@ def choose_steps(request: Request, is_proposal: bool) -> Steps:
         record=request.record.holds(by_default=not is_proposal) and (has_results or bool(request.attach)),
         publish=Publish.false if is_proposal else request.publish,
         open_issues=request.open_issues and not is_proposal,
+        notify=request.notify and not is_proposal,
         compare=bool(request.base) or gate or request.comment.holds(by_default=is_proposal and has_results),
         post=request.comment.holds(by_default=True),
         gate=gate,

@@ -20,6 +20,11 @@ class GitHubPull(Struct):
     base: GitHubBranch
 
 
+class GitHubPullOfCommit(Struct):
+    number: int
+    merged_at: str | None = None
+
+
 class GitHubComment(Struct):
     id: int
     html_url: str
@@ -30,6 +35,7 @@ class GitHubComment(Struct):
 class GitHubIssue(Struct):
     number: int
     html_url: str
+    state: str
     body: str | None = None
     user: Account | None = None
     # GitHub lists pull requests among the issues.
@@ -42,6 +48,11 @@ class GitLabRequest(Struct):
     target_branch: str
 
 
+class GitLabRequestOfCommit(Struct):
+    iid: int
+    state: str
+
+
 class GitLabNote(Struct):
     id: int
     body: str | None = None
@@ -51,5 +62,6 @@ class GitLabNote(Struct):
 class GitLabIssue(Struct):
     iid: int
     web_url: str
+    state: str
     description: str | None = None
     author: Account | None = None

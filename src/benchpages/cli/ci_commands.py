@@ -66,9 +66,14 @@ def comment(
         bool,
         Option(
             "--open-issues",
-            help="Open an issue for each new confirmed regression on the main branch.",
+            help="Open an issue for each new confirmed regression on the main branch, and close it "
+            "when that is over.",
             rich_help_panel=_INSTEAD,
         ),
+    ] = False,
+    notify: Annotated[
+        bool,
+        Option("--notify", help="Send each of them to BENCHPAGES_WEBHOOK, once.", rich_help_panel=_INSTEAD),
     ] = False,
     machine: Machine = None,
     env: Env = None,
@@ -81,19 +86,20 @@ def comment(
     """Compare a pull request with its true base, in a comment and the step summary."""
     from benchpages.ci.delivery import Delivery
     from benchpages.operations import comment as operation
+    from benchpages.operations.alerts import raise_alerts
     from benchpages.project.intake import IntakeOptions
     from benchpages.project.project import open_project
 
     comparing = paths or head or base or factor or fail_on_regression or save_report
-    if sum(map(bool, (comparing, post_reports, open_issues))) > 1:
+    if sum(map(bool, (comparing, post_reports, open_issues or notify))) > 1:
         raise InputError("Comparing, --post-reports and --open-issues are separate jobs. Run one at a time.")
     delivery = Delivery(post, save_report)
     intake = IntakeOptions.from_flags(machine, env, input_format, better)
     with open_project(repo, remote=remote, results_branch=results_branch) as project:
         if post_reports:
             return emit(operation.post_reports(project, post_reports, dry_run))
-        if open_issues:
-            return emit(operation.raise_issues(project, dry_run))
+        if open_issues or notify:
+            return emit(raise_alerts(project, open_issues, notify, dry_run))
         question = operation.Question(paths or [], head, base, intake, factor, not no_stats)
         report = operation.make_report(project, question, name)
         emit(operation.as_markdown(project, report))
@@ -141,6 +147,7 @@ def ci(
     open_issues: Annotated[
         bool, _input("open-issues", "As `comment --open-issues`. Never for a pull request.")
     ] = False,
+    notify: Annotated[bool, _input("notify", "As `comment --notify`. Never for a pull request.")] = False,
     base: Annotated[
         str | None, _input("base", "Measure both sides in turn, from the fork point with this one.", "REV")
     ] = None,
@@ -189,6 +196,7 @@ def ci(
         backfill=_lines(backfill),
         publish=publish,
         open_issues=open_issues,
+        notify=notify,
         base=base,
         target=target,
         fail_on_regression=fail_on_regression,

@@ -75,6 +75,8 @@ class BenchmarkRule(Selector, frozen=True, kw_only=True):
     since: Annotated[str | None, about("Report only changes after this commit or tag; the latest holds.")] = (
         None
     )
+    labels: Annotated[tuple[str, ...] | None, about("The labels of an issue for their regression.")] = None
+    assignees: Annotated[tuple[str, ...] | None, about("The user names to assign that issue to.")] = None
 
 
 class Accept(Selector, frozen=True, kw_only=True):

@@ -14,6 +14,7 @@ from benchpages.ci.runner import annotate, set_output
 from benchpages.errors import BenchpagesError, InputError, RemoteError
 from benchpages.measure.selection import Shard
 from benchpages.operations import comment
+from benchpages.operations.alerts import raise_alerts
 from benchpages.operations.continuous import Contest, choose_sides
 from benchpages.operations.measuring import MeasureOptions, open_meter
 from benchpages.operations.publishing.publish import PublishOptions, publish
@@ -52,9 +53,9 @@ class CiJob:
             self._backfill()
         if steps.publish != Publish.false:
             self._publish(steps.publish)
-        if steps.open_issues:
+        if steps.open_issues or steps.notify:
             with self.open_project() as project:
-                self.say(comment.raise_issues(project, dry_run=False))
+                self.say(raise_alerts(project, steps.open_issues, steps.notify, dry_run=False))
         if request.reports:
             with self.open_project() as project:
                 comment.post_reports(project, request.reports, dry_run=False)

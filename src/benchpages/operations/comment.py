@@ -1,4 +1,4 @@
-"""`comment`: what a pull request did to the benchmarks, and issues for what reached the main branch."""
+"""`comment`: what a pull request did to the benchmarks."""
 
 import logging
 from collections.abc import Sequence
@@ -8,25 +8,21 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from benchpages.analysis.changes import analyse
 from benchpages.analysis.comparison import Comparison
 from benchpages.ci.api import Refused
 from benchpages.ci.delivery import UNCUT, Delivery, deliver, post_saved, saved_reports
 from benchpages.ci.hosts import host_of
-from benchpages.ci.issues import new_issues, open_issues
-from benchpages.ci.job import Job, current_job
+from benchpages.ci.job import Job, current_job, outside_ci
 from benchpages.errors import BenchpagesError, InputError, RemoteError
 from benchpages.history.columns import RunColumns
 from benchpages.model import Run, RunHeader
 from benchpages.operations.baseline import Baselines
 from benchpages.project.commits import Commits
-from benchpages.project.histories import whole_history
 from benchpages.project.intake import IntakeOptions, read_runs
 from benchpages.project.project import Project
 from benchpages.project.provenance import Provenance
 from benchpages.reports.pull_request import summary
 from benchpages.reports.pull_request_data import Base, Report
-from benchpages.text import counted
 
 log = logging.getLogger(__name__)
 
@@ -83,7 +79,7 @@ def send(project: Project, report: Report, delivery: Delivery, pull_request: int
     job = current_job()
     number = pull_request or (job.pull_request.number if job and job.pull_request else None)
     if pull_request and job is None and delivery.post:
-        raise _not_in_ci("--pull-request")
+        raise outside_ci("--pull-request")
     deliver(replace(report, pull_request=number), project.settings.site, job, delivery)
 
 
@@ -97,32 +93,13 @@ def post_reports(project: Project, path: Path, dry_run: bool) -> str:
     if dry_run:
         return "\n\n".join(as_markdown(project, report) for report in reports)
     if job is None:
-        raise _not_in_ci("--post-reports")
+        raise outside_ci("--post-reports")
     for report in reports:
         try:
             post_saved(report, project.settings.site, job)
         except Refused as error:
             raise RemoteError(f"{error}. A comment needs {host_of(job).comment_rights}.") from error
     return ""
-
-
-def raise_issues(project: Project, dry_run: bool) -> str:
-    job = current_job()
-    if job is None and not dry_run:
-        raise _not_in_ci("--open-issues")
-    history = whole_history(project)
-    issues = new_issues(history, analyse(history, project.settings).events, project.settings.site.url)
-    if job is None or dry_run:
-        return "\n\n".join(f"# {issue.title}\n\n{issue.body}" for issue in issues) or "No new regression."
-    host = host_of(job)
-    try:
-        return f"Opened {counted(open_issues(host, history, issues), 'issue')}."
-    except Refused as error:
-        raise RemoteError(f"{error}. Opening an issue needs {host.issue_rights}.") from error
-
-
-def _not_in_ci(flag: str) -> InputError:
-    return InputError(f"{flag} works in a job of GitHub Actions or GitLab CI. Elsewhere, add --dry-run.")
 
 
 def _head(project: Project, job: Job | None) -> str:

@@ -1,0 +1,70 @@
+"""A message for each new regression, in the form that Slack's and Discord's webhooks both take."""
+
+import json
+import os
+import re
+from http.client import HTTPException
+from urllib.error import HTTPError
+from urllib.request import HTTPRedirectHandler, Request, build_opener
+
+from benchpages.analysis.model import Event
+from benchpages.ci.alerts import headline
+from benchpages.ci.api import SECONDS_TO_ANSWER
+from benchpages.errors import InputError, RemoteError
+from benchpages.reports.wording import SeriesNames, change_text, one_line, value_text
+from benchpages.site.links import changes_url
+
+VARIABLE = "BENCHPAGES_WEBHOOK"
+# Discord takes 2,000 characters. These two keep a message well below that.
+ROWS_SHOWN, LONGEST_TEXT = 5, 120
+
+
+class Webhook:
+    """Whoever knows the URL can post, so no message quotes any part of it."""
+
+    def __init__(self) -> None:
+        self._url = os.environ.get(VARIABLE, "").strip()
+        if not re.fullmatch(r"https?://[!-~]+", self._url):
+            problem = "is no http(s) URL" if self._url else "is not set"
+            raise InputError(f"{VARIABLE} {problem}. Put the webhook's URL in it, as a secret.")
+
+    def send(self, text: str) -> None:
+        """It is tried once: a request that timed out may still have been posted."""
+        slack_text = text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+        payload = {"text": slack_text, "content": text, "allowed_mentions": {"parse": []}}
+        headers = {"Content-Type": "application/json", "User-Agent": "benchpages"}
+        try:
+            request = Request(self._url, json.dumps(payload).encode(), headers)
+            build_opener(_NoRedirects).open(request, timeout=SECONDS_TO_ANSWER).close()
+        except HTTPError as error:
+            error.close()
+            raise RemoteError(f"it answered HTTP {error.code}") from None
+        except (OSError, HTTPException, ValueError) as error:
+            cause = getattr(error, "reason", error)
+            raise RemoteError(f"it could not be reached ({type(cause).__name__})") from None
+
+
+class _NoRedirects(HTTPRedirectHandler):
+    """urllib would follow one with a GET, which drops the message and may still succeed."""
+
+    def redirect_request(self, *_arguments: object) -> None:
+        return None
+
+
+def message(event: Event, project: str, site_url: str) -> str:
+    changes = event.open_regressions
+    names = SeriesNames(change.series for change in changes)
+    lines = [f"{headline(event)} in {_code(project)}", _code(event.commit.subject)]
+    for one in changes[:ROWS_SHOWN]:
+        values = f"{value_text(one.before, one.unit)} → {value_text(one.after, one.unit)}"
+        lines.append(f"• {_code(names(one.series))} {change_text(one.before, one.after)}, {_code(values)}")
+    if rest := len(changes[ROWS_SHOWN:]):
+        lines.append(f"And {rest:,} more.")
+    lines.append(site_url and changes_url(site_url, event.commit.sha))
+    return "\n".join(filter(None, lines))
+
+
+def _code(text: str) -> str:
+    """The user's text. An invisible character after `@` and `<` stops mentions in every chat."""
+    text = re.sub("[@<]", "\\g<0>\u2060", one_line(text).replace("`", "'"))
+    return text and f"`{text if len(text) <= LONGEST_TEXT else text[: LONGEST_TEXT - 1] + '…'}`"

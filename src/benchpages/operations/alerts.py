@@ -1,0 +1,56 @@
+"""`comment --open-issues` and `--notify`: telling people of what reached the main branch."""
+
+from benchpages.analysis.changes import analyse
+from benchpages.analysis.model import Event
+from benchpages.ci.alerts import new_events
+from benchpages.ci.api import Refused
+from benchpages.ci.hosts import Host, host_of
+from benchpages.ci.issues import IssueTracker, issue_for
+from benchpages.ci.job import current_job, outside_ci
+from benchpages.ci.sent_alerts import send_once
+from benchpages.ci.webhook import Webhook, message
+from benchpages.config.settings import Settings
+from benchpages.errors import RemoteError
+from benchpages.history.model import History
+from benchpages.project.histories import whole_history
+from benchpages.project.newest_rules import with_newest_rules
+from benchpages.project.project import Project
+from benchpages.text import counted
+
+
+def raise_alerts(project: Project, issues: bool, notify: bool, dry_run: bool) -> str:
+    job = current_job()
+    if issues and job is None and not dry_run:
+        raise outside_ci("--open-issues")
+    webhook = Webhook() if notify and not dry_run else None
+    # A job that ends late must not reopen what a newer commit has accepted.
+    settings = project.settings = with_newest_rules(project)
+    history = whole_history(project)
+    events = analyse(history, settings).events
+    fresh = new_events(history, events)
+
+    def text_of(event: Event) -> str:
+        return message(event, settings.site.title, settings.site.url)
+
+    if dry_run:
+        drafts = [issue_for(event, settings) for event in fresh] if issues else []
+        texts = [f"# {draft.title}\n\n{draft.body}" for draft in drafts]
+        return "\n\n".join([*texts, *map(text_of, fresh if notify else ())]) or "No new regression."
+    said = []
+    # The webhook goes first: its outage is only a warning, and that of the issues ends the command.
+    if webhook:
+        record = project.branch(f"{settings.results_branch}-alerts")
+        sent = send_once(record, history, fresh, lambda event: webhook.send(text_of(event)))
+        said.append(f"Sent {counted(sent, 'alert')} to the webhook.")
+    if issues and job:
+        said.append(_update_issues(host_of(job), history, events, settings))
+    return "\n".join(said)
+
+
+def _update_issues(host: Host, history: History, events: list[Event], settings: Settings) -> str:
+    tracker = IssueTracker(host, history, events, settings)
+    try:
+        opened, closed = tracker.open_new(), tracker.close_ended()
+    except Refused as error:
+        raise RemoteError(f"{error}. Opening or closing an issue needs {host.issue_rights}.") from error
+    return f"Opened {counted(opened, 'issue')}" + (f", and closed {closed:,}." if closed else ".")
