@@ -5,9 +5,11 @@ from collections.abc import Iterator
 from difflib import SequenceMatcher
 
 import numpy as np
+from numpy.typing import NDArray
 
 from benchpages.analysis.model import LikelyRename, ratio_of, size_of
 from benchpages.history.model import ABSENT, History, Table
+from benchpages.history.sparse import by_rows
 
 # Two names are alike from this similarity on, and two values up to this log ratio.
 LIKE_NAME, LIKE_VALUE = 0.6, 0.4
@@ -30,10 +32,16 @@ def _successions(table: Table) -> Iterator[tuple[int, str, str]]:
     line = np.flatnonzero(table.on_line)
     if not len(line):
         return
-    present = (table.points.status != ABSENT).take(line, axis=1)
-    firsts, lasts = present.argmax(axis=1).tolist(), (len(line) - present[:, ::-1].argmax(axis=1)).tolist()
+
+    def life(status: NDArray[np.int8]) -> NDArray[np.intp]:
+        """Where on the line each row begins and ends, and whether it is there at all."""
+        present = (status != ABSENT).take(line, axis=1)
+        ends = len(line) - present[:, ::-1].argmax(axis=1)
+        return np.column_stack([present.argmax(axis=1), ends, present.any(axis=1)])
+
+    firsts, lasts, is_on_line = by_rows(life, table.points.status).T.tolist()
     lives: dict[str, list[int]] = defaultdict(list)
-    for row in np.flatnonzero(present.any(axis=1)).tolist():
+    for row in np.flatnonzero(is_on_line).tolist():
         lives[table.series[row].benchmark].append(row)
     begun: dict[int, Rows] = defaultdict(dict)
     ended: dict[int, Rows] = defaultdict(dict)

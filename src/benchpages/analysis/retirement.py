@@ -25,7 +25,8 @@ def is_retired(history: History, table: Table) -> bool:
 
 def live_rows(history: History, table: Table) -> Mask:
     columns = int(np.searchsorted(table.commits, _charted_commits(history)))
-    recent = table.points.status[:, : columns or None][:, -ENDED_COLUMNS:]
+    end = columns or len(table.commits)
+    recent = table.points.status[:, max(end - ENDED_COLUMNS, 0) : end]
     return np.asarray((recent != ABSENT).any(axis=1) & (not is_retired(history, table)))
 
 
