@@ -68,6 +68,14 @@ class RunHeader(Struct, frozen=True, omit_defaults=True, kw_only=True):
     ci: CiRun | None = None
     # Why the command that measured this commit gave no results, or not all.
     failure: str = ""
+    # Why the harness stopped early, as its own output tells. Unlike `failure`, it is not in the run's name.
+    crash: str = ""
+    # Why results failed, by their series' name.
+    reasons: dict[str, str] = {}
+    # The metrics whose direction the file or `--better` gave, where their harness itself gives none.
+    directed: tuple[str, ...] = ()
+    # The benchmarks whose sizes the file gave in kB, MB or GB.
+    decimal_sizes: tuple[str, ...] = ()
     # The `--bench` pattern, when only part of the suite was measured.
     selection: str = ""
     # Stands for the results in the run's name, where a reader takes names or units from another file.
@@ -88,6 +96,8 @@ class Definition(Struct, frozen=True, omit_defaults=True):
     pretty_name: str = ""
     source: str = ""
     version: str = ""
+    # The benchmarks of one group are alternatives to each other.
+    group: str = ""
 
 
 class Submission(Struct, frozen=True):

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from benchpages.errors import InputError
 from benchpages.readers.discovery import read_file
+from benchpages.readers.recognition import UnforeseenInputError
 from benchpages.readers.source import Source
 
 PIECES = [
@@ -50,8 +51,10 @@ VALUES = [
 
 
 def samples():
-    paths = sorted((Path(__file__).parent / "data").glob("*.*"))
-    return [path for path in paths if path.suffix in (".txt", ".json", ".xml", ".csv", ".js")]
+    data = Path(__file__).parent / "data"
+    return sorted(
+        path for folder in (data, data / "written") for path in folder.glob("[!.]*.*") if path.suffix != ".md"
+    )
 
 
 def mutated(data, rng):
@@ -80,14 +83,16 @@ def _with_other_value(value, rng):
 
 
 def outcome(data):
-    """`results`, `error`, or `tripped` for an error that no reader foresaw. Anything else raises."""
+    """`results` or `error`. An exception that no reader foresaw is raised."""
     try:
         submissions = list(read_file(Source("fuzzed", data)))
+    except UnforeseenInputError:
+        raise
     except InputError as error:
         message = str(error)
         assert message.startswith("fuzzed") and len(message) < 700, message
-        return "tripped" if "cannot be read as" in message else "error"
-    assert all(submission.run.results for submission in submissions)
+        return "error"
+    assert all(one.run.results or one.run.crash or one.run.failure for one in submissions)
     return "results"
 
 

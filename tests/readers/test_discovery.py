@@ -38,7 +38,7 @@ DRESSINGS = {
 @pytest.mark.parametrize("dressing", DRESSINGS)
 def test_output_as_ci_saves_it_gives_the_clean_files_results(dressing):
     for sample in SAMPLES:
-        assert values(DRESSINGS[dressing](text_of(sample))) == values(DATA / sample), sample
+        assert values(DRESSINGS[dressing](text_of(sample)), sample) == values(DATA / sample), sample
 
 
 def test_standard_input(monkeypatch):
@@ -88,7 +88,7 @@ def test_nothing_to_read_is_an_error(tmp_path):
 
 def test_input_format_overrides_and_says_what_is_amiss():
     with pytest.raises(
-        InputError, match=r"google.json: cannot be read as hyperfine results \('results' is missing"
+        InputError, match=r"google.json: cannot be read as hyperfine results \(.* missing .*`results`"
     ):
         list(read_paths([DATA / "google.json"], "hyperfine"))
     with pytest.raises(InputError, match=r"no format 'gob'. Choose from asv, bencher"):

@@ -6,14 +6,21 @@ from readers.mutations import mutated, outcome, samples
 from readers.reading import values
 
 from benchpages.errors import InputError
+from benchpages.readers import Source
+from benchpages.readers.recognition import readings
+from benchpages.readers.registry import BUILT_IN
 
 
 @pytest.mark.parametrize("path", samples(), ids=lambda path: path.name)
 def test_a_damaged_file_gives_results_or_a_clear_error(path):
     data = path.read_bytes()
     outcomes = Counter(outcome(mutated(data, random.Random(seed))) for seed in range(60))
-    assert outcomes["results"] and outcomes["error"] + outcomes["tripped"]
-    assert path.suffix != ".txt" or not outcomes["tripped"]
+    assert outcomes["results"] and outcomes["error"]
+
+
+def test_every_format_has_a_sample():
+    read = {reader.name for path in samples() for _, reader in readings(Source(path.name, path.read_bytes()))}
+    assert read == set(BUILT_IN)
 
 
 @pytest.mark.parametrize(

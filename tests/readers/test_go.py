@@ -127,3 +127,9 @@ def test_events_that_stop_early_are_refused():
 def test_a_package_that_does_not_build_is_told(caplog):
     assert values("FAIL\texample.org/shop/c [build failed]\n" + text_of("go.txt")) == values(DATA / "go.txt")
     assert "example.org/shop/c are missing" in caplog.text
+
+
+@pytest.mark.parametrize("sizes", [[100], [1], [100, 1000], [8, 64], [1, 2, 4]])
+def test_sub_benchmarks_alone_on_one_cpu_keep_their_numbers(sizes):
+    text = "".join(f"BenchmarkCart/size-{size} 1 5 ns/op\n" for size in sizes)
+    assert list(values(text)) == [f"BenchmarkCart/size-{size} time" for size in sizes]

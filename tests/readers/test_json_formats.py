@@ -4,6 +4,9 @@ from statistics import median
 import pytest
 from readers.reading import DATA, as_bytes, json_of, refusal, results, runs, text_of, values
 
+from benchpages.readers import Source
+from benchpages.readers.discovery import read_file
+
 
 def test_pytest_benchmark_gives_medians_and_named_params():
     found = results(DATA / "pytest-benchmark.json")
@@ -206,3 +209,23 @@ def test_benchmarkjs_has_rates_and_failures():
 @pytest.mark.parametrize("line", ["b x 1.2.3 ops/sec ±1% (5 runs sampled)\n", "b x 12 ops/sec ±1", "b x 1,2"])
 def test_benchmarkjs_names_a_garbled_or_cut_off_line(line):
     assert refusal("a x 1 ops/sec ±1% (5 runs sampled)\n" + line).startswith("out:2: ")
+
+
+def test_hyperfines_memory_is_left_out_where_it_is_an_earlier_commands(caplog):
+    found = values(DATA / "hyperfine-memory.json")
+    assert [value for name, value in found.items() if name.endswith("memory")] == [112689152, 163807232]
+    assert "true time" in found and "memory of 'true' is left out" in caplog.text
+
+
+def test_vitest_5s_own_report():
+    found = values(DATA / "vitest-5.json")
+    assert found["m.bench.js > sort > both > small time"] == 4.06e-7
+    assert (found["m.bench.js > sort > throws time"], len(found)) == ("failed", 5)
+
+
+def test_pytest_benchmarks_group_is_in_the_definition_and_not_in_the_runs_name():
+    report = json_of("pytest-benchmark.json")
+    grouped = report | {"benchmarks": [one | {"group": "sorts"} for one in report["benchmarks"]]}
+    plain, with_groups = (next(read_file(Source("out", as_bytes(one)))) for one in (report, grouped))
+    assert with_groups.definitions["test_sort.py::test_sort"].group == "sorts"
+    assert with_groups.run == plain.run

@@ -133,4 +133,4 @@ def test_a_log_line_that_starts_with_test_is_no_benchmark():
 
 def test_a_crash_between_benchmarks_is_told(caplog):
     assert values("a  time:   [1 ns 2 ns 3 ns]\nerror: bench failed\n") == {"a time": 2e-9}
-    assert "some may be missing" in caplog.text
+    assert "results may be missing" in caplog.text

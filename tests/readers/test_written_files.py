@@ -158,3 +158,22 @@ def test_any_table_that_a_csv_writer_makes_reads_back(seed):
     csv.writer(text, delimiter=delimiter).writerows([("name", "value"), *rows])
     [run] = runs(text.getvalue().encode(rng.choice(["utf-8", "utf-8-sig", "utf-16"])))
     assert {result.benchmark: result.value for result in run.results} == table
+
+
+@pytest.mark.parametrize(
+    ("title", "cells"),
+    [("p95", (7, 9)), ("Peak (MiB)", (12.5, 14)), ("Score Error", (0.1, 0.2)), ("speed", (0.731, 12.49))],
+)
+def test_a_column_of_measurements_never_becomes_a_param_unasked(title, cells):
+    rows = f"a,1,{cells[0]}\nb,2,{cells[1]}\n"
+    assert f"{title!r} looks like measurements" in refusal(f"name,value,{title}\n{rows}")
+    assert f"a({title}={cells[0]}) value" in values(f"name,value,param:{title}\n{rows}")
+
+
+@pytest.mark.parametrize(
+    ("title", "cells"),
+    [("python", (3.11, 3.12)), ("batch", (1024, 65536)), ("ratio", (0.25, 0.5)), ("seed", (1234, 98765))],
+)
+def test_chosen_numbers_stay_params(title, cells):
+    found = values(f"name,value,{title}\na,1,{cells[0]}\na,2,{cells[1]}\n")
+    assert list(found) == [f"a({title}={cell}) value" for cell in cells]

@@ -6,14 +6,19 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-from benchpages.errors import BenchpagesError, InputError
+from msgspec.structs import replace
+
+from benchpages.errors import InputError
 from benchpages.model import Submission
 from benchpages.progress import track
 from benchpages.readers.files import Files, files_in, standard_input
-from benchpages.readers.registry import format_names, reader_named, readers
+from benchpages.readers.recognition import read_as, readings, recognises
+from benchpages.readers.registry import format_names, reader_named
 from benchpages.readers.source import Reader, Source
 from benchpages.readers.validation import validated
 from benchpages.text import counted
+
+__all__ = ["read_as", "read_file", "read_folder", "read_paths"]
 
 log = logging.getLogger(__name__)
 
@@ -54,35 +59,38 @@ def read_file(source: Source, chosen: Reader | None = None) -> Iterator[Submissi
     """A file that the user named. It must hold results, or accompany them as asv's machine.json does."""
     if not source.data.strip():
         raise source.error(_EMPTY)
-    reader = chosen or _recognise(source, readers())
-    if reader is None:
+    found = [(source, chosen)] if chosen else readings(source)
+    if not found:
         raise _broken(source) or source.error(
             f"holds no results in a known format ({format_names()}). Check that the harness ran,"
             " or name the format with --input-format to see what is amiss."
         )
-    yield from read_as(source, reader)
+    for part, reader in found:
+        yield from read_as(part, reader)
 
 
 def read_folder(name: str, sources: Iterable[Source], chosen: Reader | None = None) -> Iterator[Submission]:
     """A folder's files: those that are no results are listed, and broken results are an error."""
     skipped, found = [], False
     parts: dict[str, list[Submission]] = defaultdict(list)
+    summaries: list[Submission] = []
+    in_json: set[tuple[str, str]] = set()
     for source in sources:
-        if source.name.lower().endswith(_NEVER_RESULTS):
+        shares = _folder_readings(source, chosen)
+        if not shares:
             skipped.append(source.name)
-            continue
-        reader = _recognise(source, [chosen] if chosen else readers())
-        if reader is None:
-            if error := _broken(source):
-                raise error
-            skipped.append(source.name)
-            continue
-        for submission in read_as(source, reader):
-            found = True
-            if reader.is_part(source):
-                parts[reader.name].append(submission)
-            else:
-                yield submission
+        for share, reader in shares:
+            for submission in read_as(share, reader):
+                found = True
+                if reader.is_part(share):
+                    parts[reader.name].append(submission)
+                elif reader.prefers_json and share.plain_text:
+                    summaries.append(submission)
+                else:
+                    in_json |= _benchmarks(submission) if reader.prefers_json else set()
+                    yield submission
+    for summary in summaries:
+        yield from _beyond_json(summary, in_json)
     for submissions in parts.values():
         results = (result for submission in submissions for result in submission.run.results)
         yield validated(Source(name, b"").submission(results, harness=submissions[0].run.harness))
@@ -93,36 +101,31 @@ def read_folder(name: str, sources: Iterable[Source], chosen: Reader | None = No
         raise InputError(f"{name}: holds no {kind}. Check that the harness wrote its output there.")
 
 
-def _recognise(source: Source, candidates: Iterable[Reader]) -> Reader | None:
-    for reader in candidates:
-        try:
-            if reader.recognises(source):
-                return reader
-        except InputError:
-            # The reader asked for the JSON of a file that has none.
-            continue
-        except Exception as error:
-            raise _tripped(source, reader, error) from error
-    return None
+def _folder_readings(source: Source, chosen: Reader | None) -> list[tuple[Source, Reader]]:
+    if source.name.lower().endswith(_NEVER_RESULTS):
+        return []
+    found = readings(source) if chosen is None else [(source, chosen)] * recognises(chosen, source)
+    if not found and (error := _broken(source)):
+        raise error
+    return found
 
 
-def read_as(source: Source, reader: Reader) -> Iterator[Submission]:
-    """Checked submissions. Whatever the reader trips over becomes an InputError."""
-    try:
-        for submission in reader.read(source):
-            yield validated(submission)
-    except BenchpagesError:
-        raise
-    except Exception as error:
-        raise _tripped(source, reader, error) from error
+def _benchmarks(submission: Submission) -> set[tuple[str, str]]:
+    return {(submission.run.harness, result.benchmark) for result in submission.run.results}
 
 
-def _tripped(source: Source, reader: Reader, error: Exception) -> InputError:
-    cause = f"{error} is missing" if isinstance(error, KeyError) else str(error)[:200]
-    return source.error(
-        f"cannot be read as {reader.name} results ({cause}). Give the file as the harness wrote it,"
-        " or name its format with --input-format."
+def _beyond_json(summary: Submission, in_json: set[tuple[str, str]]) -> Iterator[Submission]:
+    """What a harness's text or CSV adds to its JSON files: other benchmarks, failures and a crash."""
+    run = summary.run
+    results = tuple(
+        result
+        for result in run.results
+        if (run.harness, result.benchmark) not in in_json or result.status == "failed"
     )
+    if len(results) < len(run.results):
+        log.info(f"{summary.origin}: benchmarks that the folder also has as JSON are read from the JSON.")
+    if results or run.crash:
+        yield replace(summary, run=replace(run, results=results))
 
 
 def _broken(source: Source) -> InputError | None:

@@ -2,7 +2,9 @@
 
 import json
 import re
+import sys
 from datetime import UTC, datetime
+from typing import TypeGuard
 
 from benchpages.model import COMMIT_PATTERN
 
@@ -21,6 +23,11 @@ def without_folders(text: str) -> str:
 def number(text: str) -> float:
     """`13,967,756.30`."""
     return float(text.replace(",", ""))
+
+
+def is_figure(value: object) -> TypeGuard[float]:
+    """Whether a JSON value is a number that a float can hold. `true` is none."""
+    return isinstance(value, float) or (type(value) is int and abs(value) <= sys.float_info.max)
 
 
 def timestamp(text: object) -> int | None:

@@ -3,7 +3,10 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
+from math import nan
 from typing import Self
+
+from benchpages.readers.source import Source
 
 _FIGURE = re.compile(r"[+−-]?[\d.,][\d.,'’\s]*+(?:[eE][+-]?\d++)?")
 _GROUP_SPACE = re.compile(r"(?<=\d)['’\s](?=\d{3}(?!\d))")
@@ -42,7 +45,7 @@ class NumberStyle:
     point_is_likely: bool
 
     @classmethod
-    def of(cls, cells: Iterable[str], delimiter: str) -> Self:
+    def of(cls, cells: Iterable[str], delimiter: str = ",") -> Self:
         readings = (_readings(split_unit(cell)[0]) for cell in cells)
         return cls(
             frozenset(mark for found in readings if len(found) == 1 for mark in found), delimiter != ";"
@@ -60,6 +63,16 @@ class NumberStyle:
             return readings["."]
         small, large = sorted(readings.values())
         raise ValueError(
-            f"{text!r} may be {small:g} or {large:.0f}. Write it without a thousands separator,"
+            f"{text[:80]!r} may be {small:g} or {large:.0f}. Write it without a thousands separator,"
             " or with a fourth decimal."
         )
+
+
+def cell_number(source: Source, line: int, cell: str, style: NumberStyle) -> float:
+    """A figure in a harness's table."""
+    if cell.lower().lstrip("+-") in ("nan", "inf", "infinity", "∞"):
+        return nan
+    try:
+        return style.number(cell)
+    except ValueError as error:
+        raise source.error(str(error), line) from error

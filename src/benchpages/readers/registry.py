@@ -10,7 +10,7 @@ from benchpages.readers.source import Reader
 ENTRY_POINT_GROUP = "benchpages.readers"
 
 # In the order in which they are tried. A module is named after its format, and loaded when its turn comes.
-BUILT_IN = (
+HARNESSES = (
     "asv",
     "pytest-benchmark",
     "pyperf",
@@ -28,16 +28,26 @@ BUILT_IN = (
     "libtest",
     "catch2",
     "benchmarkjs",
-    # These have no marks of their own, so that a harness's log line could pass for one of them.
-    "benchpages",
-    "bencher",
-    "csv",
+    "divan",
+    "gungraun",
+    "nanobench",
+    "llama-bench",
+    "vllm",
+    "k6",
+    "perf-stat",
+    "valgrind",
 )
+# The last three have no marks of their own, so that a harness's log line could pass for one of them.
+BUILT_IN = (*HARNESSES, "benchpages", "bencher", "csv")
 
 
 def readers() -> Iterator[Reader]:
     yield from map(_built_in, BUILT_IN)
     yield from installed_readers()
+
+
+def harness_readers() -> Iterator[Reader]:
+    return map(_built_in, HARNESSES)
 
 
 def reader_named(name: str) -> Reader:

@@ -10,10 +10,20 @@ from unicodedata import normalize
 from msgspec.structs import replace
 
 from benchpages.model import MAX_SAMPLES, Better, Result, SpreadKind, Status
+from benchpages.readers.facts import is_figure
 from benchpages.units import base_unit
 
 # The param that tells apart benchmarks to which a harness gave one name.
 OCCURRENCE = "occurrence"
+
+
+class NotedResult(Result, frozen=True, omit_defaults=True, gc=False):
+    """A result with notes that are stored in the run's header, so that they are no part of the run's name."""
+
+    # Why it failed.
+    reason: str = ""
+    # The file gave the size in kB, MB or GB.
+    is_decimal_size: bool = False
 
 
 class Spread(TypedDict, total=False):
@@ -39,6 +49,7 @@ def measured(
 ) -> Result:
     """All figures are in `unit`. Samples give whichever of value, spread and count is left out."""
     unit, times, over = _conversion(unit)
+    is_decimal_size = unit == "B" and times % 1000 == 0
     if times != over:
         samples = [sample * times / over for sample in samples]
     samples = list(filter(math.isfinite, samples))
@@ -60,7 +71,7 @@ def measured(
     count = count or len(samples) or None
     if len(samples) > MAX_SAMPLES:
         samples = [_quantile(ordered, rank / (MAX_SAMPLES - 1)) for rank in range(MAX_SAMPLES)]
-    return Result(
+    return NotedResult(
         benchmark,
         params or {},
         metric,
@@ -72,6 +83,7 @@ def measured(
         count=count,
         samples=_rounded(samples, ordered) if samples else (),
         version=version,
+        is_decimal_size=is_decimal_size,
     )
 
 
@@ -84,20 +96,24 @@ def unmeasured(
     metric: str = "time",
     better: Better | None = None,
     version: str = "",
+    reason: str = "",
 ) -> Result:
-    """A benchmark that failed or was skipped."""
-    return Result(benchmark, params or {}, metric, None, base_unit(unit)[0], better, status, version=version)
+    """A benchmark that failed or was skipped. `reason` is what the harness said of a failure."""
+    unit = base_unit(unit)[0]
+    return NotedResult(
+        benchmark, params or {}, metric, None, unit, better, status, version=version, reason=reason
+    )
 
 
 def between(low: object, high: object, kind: SpreadKind) -> Spread:
     """A spread, if both ends are numbers. For one sample, harnesses write null, "" or "NaN"."""
-    if isinstance(low, int | float) and isinstance(high, int | float):
+    if is_figure(low) and is_figure(high):
         return {"spread": (min(low, high), max(low, high)), "spread_kind": kind}
     return {}
 
 
 def around(value: object, margin: object, kind: SpreadKind) -> Spread:
-    if isinstance(value, int | float) and isinstance(margin, int | float):
+    if is_figure(value) and is_figure(margin):
         return between(value - margin, value + margin, kind)
     return {}
 

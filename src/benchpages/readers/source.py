@@ -7,11 +7,13 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from operator import itemgetter
+from pathlib import PurePath
 from typing import Any
 
 from benchpages.decoding import decode_text
 from benchpages.errors import InputError
 from benchpages.model import Result, Run, Submission
+from benchpages.readers.crashes import crash_in
 from benchpages.readers.results import OCCURRENCE, numbered, with_plain_names
 
 log = logging.getLogger(__name__)
@@ -25,8 +27,10 @@ _LOG_PREFIX = re.compile(
     r"|\[(?:\d{4}-\d\d-\d\d[T ])?\d\d:\d\d:\d\d(?:[.,]\d+)?(?:Z|[+-]\d\d:?\d\d)?\](?: |$))",
     re.MULTILINE,
 )
-# An object, or a list of objects, at the start of a line. `[INFO]` and `[1/3]` are log lines.
-_JSON_START = re.compile(r'^[ \t]*+(\{\s*+(?:["}]|\Z)|\[\s*+(?:\{\s*+(?:["}]|\Z)|\]\s*+\Z|\Z))', re.MULTILINE)
+# An object or a list of results, at the start of a line. `[INFO]` and `[1/3]` are log lines.
+_JSON_START = re.compile(
+    r'^[ \t]*+(\{\s*+(?:["}]|\Z)|\[\s*+(?:\{\s*+(?:["}]|\Z)|"\w++",\s*+\{|\]\s*+\Z|\Z))', re.MULTILINE
+)
 _JSON_GOES_ON = re.compile(r"\s*+[,\]}]")
 
 
@@ -105,6 +109,18 @@ class Source:
             item for item in self.documents if isinstance(item, dict) and all(key in item for key in keys)
         ]
 
+    def other_documents(self) -> Iterator["Source"]:
+        """Of a log with several JSON values, each but `document` that has the depth of a report."""
+        for value in self.documents:
+            members = value.values() if isinstance(value, dict) else value
+            if value is not self.document and any(isinstance(member, dict | list) for member in members):
+                yield Source(self.name, json.dumps(value).encode(), self.neighbour)
+
+    @property
+    def stem(self) -> str:
+        """The file's name without folder and endings, for formats that do not name what they measured."""
+        return file_stem(self.name)
+
     def submission(self, results: Iterable[Result], **header: Any) -> Submission:
         """The results as one run; those of one name are numbered. `header` takes the fields of `Run`."""
         distinct, repeated = numbered(map(with_plain_names, results))
@@ -114,6 +130,8 @@ class Source:
                 f"several benchmarks are called {repeated[0][:200]!r}. They are told apart by"
                 f" their order ({OCCURRENCE}=2 and so on); give each its own name.",
             )
+        if not header.get("crash"):
+            header["crash"] = crash_in(self.plain_text) if self.data else ""
         return Submission(Run(results=distinct, **header), self.name)
 
     def warn_once(self, topic: str, problem: str) -> None:
@@ -137,6 +155,10 @@ class Source:
         return InputError(f"{self.name}: {problem}" if line is None else f"{self.name}:{line}: {problem}")
 
 
+def file_stem(path: str) -> str:
+    return PurePath(path.removesuffix(".gz")).stem
+
+
 def _json_among_lines(text: str) -> Iterator[tuple[int, Any]]:
     decoder, end = json.JSONDecoder(), 0
     while start := _JSON_START.search(text, end):
@@ -155,3 +177,7 @@ class Reader:
     read: Callable[[Source], Iterable[Submission]]
     # Whether the file is one of many that a harness writes in one run. Those of a folder are joined.
     is_part: Callable[[Source], bool] = field(default=lambda _source: False)
+    # It reads every JSON value of a log. Other readers are handed a log's JSON values one at a time.
+    reads_json_lines: bool = False
+    # Its text and CSV summarise its JSON. Where a folder has a benchmark in both forms, the JSON counts.
+    prefers_json: bool = False

@@ -7,7 +7,9 @@ import msgspec
 
 from benchpages.errors import InputError
 from benchpages.model import COMMIT_PATTERN, MAX_SAMPLES, Result, Run, Series, Submission
+from benchpages.readers.crashes import brief
 from benchpages.readers.limits import MAX_NAME_LENGTH, MAX_PARAMS, MAX_RESULTS_PER_RUN
+from benchpages.readers.results import NotedResult
 
 _RUN = msgspec.msgpack.Decoder(Run)
 # A file that a person wrote may shorten a hash; intake resolves it.
@@ -16,16 +18,39 @@ _SHORT_COMMIT = r"[0-9a-f]{7,64}"
 
 def validated(submission: Submission) -> Submission:
     try:
-        run = _typed(submission.run)
+        run = _typed(_with_notes_in_header(submission.run))
         msgspec.msgpack.encode(submission.definitions)
         _check_header(run, submission.historic)
         _check_results(run.results)
     except UnicodeEncodeError as error:
-        text = error.object[:80]
-        raise InputError(f"{submission.origin}: {text!a} is not valid Unicode. Rename it.") from error
-    except (ValueError, TypeError, OverflowError) as error:
+        raise not_unicode(submission.origin, error) from error
+    except OverflowError as error:
+        raise InputError(
+            f"{submission.origin}: has a count or date that is too large. Correct it."
+        ) from error
+    except (ValueError, TypeError) as error:
         raise InputError(f"{submission.origin}: {error}") from error
     return msgspec.structs.replace(submission, run=run)
+
+
+def not_unicode(file_name: str, error: UnicodeEncodeError) -> InputError:
+    """JSON can spell half of a surrogate pair, which is no character."""
+    return InputError(f"{file_name}: {error.object[:80]!a} is not valid Unicode. Rename it.")
+
+
+def _with_notes_in_header(run: Run) -> Run:
+    noted = [result for result in run.results if isinstance(result, NotedResult)]
+    reasons = run.reasons | {
+        _name(result): brief(result.reason) for result in noted if result.reason and result.status == "failed"
+    }
+    decimal = {*run.decimal_sizes, *(result.benchmark for result in noted if result.is_decimal_size)}
+    return msgspec.structs.replace(
+        run, crash=brief(run.crash), reasons=reasons, decimal_sizes=tuple(sorted(decimal))
+    )
+
+
+def _name(result: Result) -> str:
+    return Series(result.benchmark, tuple(result.params.items()), "", "", ()).name
 
 
 def _typed(run: Run) -> Run:
@@ -41,7 +66,7 @@ def _check_header(run: Run, historic: bool) -> None:
         COMMIT_PATTERN if historic else _SHORT_COMMIT, run.commit
     ):
         raise ValueError(f"the commit {run.commit[:80]!r} is not a git hash. Give the full hash.")
-    if not run.results and not run.failure:
+    if not (run.results or run.failure or run.crash):
         raise ValueError("holds no results. Check that the harness ran at least one benchmark.")
     if len(run.results) > MAX_RESULTS_PER_RUN:
         raise ValueError(f"has more than {MAX_RESULTS_PER_RUN:,} results in one run. Split the file.")
@@ -57,8 +82,7 @@ def _check_results(results: tuple[Result, ...]) -> None:
         key = (result.benchmark, result.metric, frozenset(result.params.items()))
         problem = "appears twice. Give each its own name, params or metric" if key in seen else _fault(result)
         if problem:
-            name = Series(result.benchmark, tuple(result.params.items()), "", "", ()).name
-            raise ValueError(f"the {result.metric[:80]} of {name[:200]!r} {problem}.")
+            raise ValueError(f"the {result.metric[:80]} of {_name(result)[:200]!r} {problem}.")
         seen.add(key)
         names.update((result.benchmark, result.metric, result.unit, result.version))
         names.update(result.params, result.params.values())

@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from math import nan
 from typing import Any
 
+from msgspec import Struct, convert
+
 from benchpages.model import Better, Result, Submission
 from benchpages.readers.facts import param_text
 from benchpages.readers.results import between, measured
@@ -22,24 +24,36 @@ _MEASURES: dict[str, tuple[str, Better]] = {
 _BOUNDS = ("lower_value", "upper_value", "lower_bound", "upper_bound")
 
 
+_Measures = dict[str, dict[str, float | None]]
+
+
+class _Variant(Struct):
+    measures: _Measures
+    parameters: dict[str, Any] | None = None
+
+
 def _read(source: Source) -> Iterator[Submission]:
     results: list[Result] = []
-    for name, entry in source.json.items():
-        # Version 1 has a list: the measures of each set of parameters.
-        for variant in entry if isinstance(entry, list) else [{"measures": entry}]:
-            params = {key: param_text(value) for key, value in (variant.get("parameters") or {}).items()}
-            for measure, figures in variant["measures"].items():
+    # Version 1 has a list: the measures of each set of parameters. Scripts may quote their numbers.
+    for name, entry in convert(source.json, dict[str, list[_Variant] | _Measures], strict=False).items():
+        for variant in entry if isinstance(entry, list) else [_Variant(entry)]:
+            params = {key: param_text(value) for key, value in (variant.parameters or {}).items()}
+            for measure, figures in variant.measures.items():
                 results += _results(name, params, measure, figures)
     yield source.submission(results, harness="bencher")
 
 
-def _results(name: str, params: dict[str, str], measure: str, figures: dict[str, Any]) -> Iterator[Result]:
+def _results(
+    name: str, params: dict[str, str], measure: str, figures: dict[str, float | None]
+) -> Iterator[Result]:
     unit, better = _MEASURES.get(re.sub("[ _]", "-", measure.lower()), ("", None))
     if not unit and measure.lower().endswith("bytes"):
         unit = "B"
-    numbers = {key: nan if figure is None else float(figure) for key, figure in figures.items()}
+    numbers = {key: nan if figure is None else figure for key, figure in figures.items()}
     low, high = numbers.get("lower_value", nan), numbers.get("upper_value", nan)
-    for key in [key for key in numbers if key not in _BOUNDS] or ["value"]:
+    if numbers.keys() <= set(_BOUNDS):
+        numbers["value"] = nan
+    for key in [key for key in numbers if key not in _BOUNDS]:
         # Some writers put a margin in both ends.
         spread = between(low, high, "interval") if key == "value" and low <= numbers[key] <= high else {}
         metric = measure if key == "value" else f"{measure} {key}"

@@ -16,7 +16,7 @@ _LOOKS_LIKE_RESULT = re.compile(r" x \S++ ops/sec|\(\d++ runs? sampled\)")
 # What is left of a result that was cut off before its unit ended.
 _CUT_OFF = re.compile(r" x \d[\d,.]*+(?: [ops/ec]*+)?\Z")
 # A benchmark that threw is its name, a colon, a space and its error's own properties: mostly none.
-_FAILED = re.compile(r"(\S.*): ")
+_FAILED = re.compile(r"(\S.*?): ((?:code|errno|name|message|generatedMessage|actual): .*)?")
 
 
 def _read(source: Source) -> Iterator[Submission]:
@@ -36,7 +36,7 @@ def _results(source: Source, lines: list[str]) -> Iterator[Result]:
         elif _LOOKS_LIKE_RESULT.search(line):
             raise source.unreadable(line_number, "fib x 1,431 ops/sec ±0.74% (93 runs sampled)")
         elif failed := _FAILED.fullmatch(line):
-            yield unmeasured(failed[1], "failed", "ops/s", metric="throughput")
+            yield unmeasured(failed[1], "failed", "ops/s", metric="throughput", reason=failed[2] or "")
 
 
 READER = Reader("benchmarkjs", lambda source: bool(_LOOKS_LIKE_RESULT.search(source.plain_text)), _read)

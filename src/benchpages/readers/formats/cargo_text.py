@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from msgspec.structs import replace
+
 from benchpages.errors import InputError
 from benchpages.model import Result
 from benchpages.readers.facts import number
@@ -18,9 +20,18 @@ _RUNNING = re.compile(r"running (\d+) tests?$")
 _ESTIMATE = re.compile(r"(time|thrpt): ++\[([^\]]{0,200}+)(\]?)")
 _STARTED = re.compile(r"Benchmarking (.+): (Warming up|Collecting|Analyzing)")
 _CRASH = re.compile(r"thread .* panicked|error: (?:bench failed|process didn't exit)")
+# How far into libtest's report of a failed test its panic is looked for.
+_REPORT_LINES = 20
 _PREFIXED = re.compile(r"([KMG])((?:elem|b)/s)")
 
-LIBTEST_MARK = re.compile(r"bench: ++\d\S*+ \S++ \(\+/-|\.\.\. bench:|^error: bench failed", re.MULTILINE)
+_PANIC = re.compile(r"thread '[^\n]{0,2000}?panicked at (?:'(.*)', \S+$|.*\n(.*))", re.MULTILINE)
+_GAVE_UP = re.compile(
+    r"^error: (?:bench failed|could not compile|process didn't exit|\d+ targets? failed).*", re.MULTILINE
+)
+
+# The metric of the elements a second, where `throughput` is taken by the bytes a second.
+ELEMENTS_BESIDE_BYTES = "elements_per_second"
+LIBTEST_MARK = re.compile(rf"bench: ++\d\S*+ \S++ \(\+/-|\.\.\. bench:|{_GAVE_UP.pattern}", re.MULTILINE)
 CRITERION_MARK = re.compile(r"time: {2,}+\[\d|^Benchmarking .*: Warming up", re.MULTILINE)
 
 
@@ -40,16 +51,34 @@ def libtest_result(full_id: str, value: float, unit: str, margin: float | None) 
     return measured(name, value, unit, params=params, metric=metric_of(unit), better=better, **spread)
 
 
-def failed(full_id: str) -> Result:
+def failed(full_id: str, reason: str) -> Result:
     name, params = split_id(full_id)
-    return unmeasured(name, "failed", params=params)
+    return unmeasured(name, "failed", params=params, reason=reason)
+
+
+def panic_message(lines: list[str]) -> str:
+    """That of the first panic in these lines, or ""."""
+    found = _PANIC.search("\n".join(lines))
+    return f"panicked: {found[1] or found[2]}" if found else ""
+
+
+def cargo_crash(source: Source) -> str:
+    """cargo runs no further target after one that failed, or that did not compile."""
+    gave_up = _GAVE_UP.search(source.plain_text)
+    if not gave_up:
+        return ""
+    before, after = source.text[: gave_up.start()], source.text[gave_up.start() :]
+    signal = re.search(r"\((signal: .*)\)", after)
+    error = re.search(r"^error(?:\[\w+\])?: .*", before, re.MULTILINE)
+    return panic_message([before]) or (signal[1] if signal else (error or gave_up)[0])
 
 
 @dataclass
 class _Output:
     source: Source
     lines: list[str]
-    has_failure: bool = False
+    # Where libtest's report of each failed test starts.
+    reports: dict[str, int] = field(default_factory=dict)
     # libtest's benchmark whose name was printed and whose result is due, and its line.
     awaited: tuple[str, int] | None = None
     tests_due: int = 0
@@ -81,7 +110,7 @@ class _Output:
             self._check_awaited()
             self.tests_due = 0
         elif _CRASH.match(line):
-            yield from self._crashed(line)
+            yield from self._crashed(line_number, line)
         else:
             yield from self._outcome(line_number, line)
         self.above = line.strip() or self.above
@@ -106,12 +135,10 @@ class _Output:
         problem = f"{name[:200]} has no readable result, or the file is cut off. Run the harness again."
         return self.source.error(problem, line_number)
 
-    def _crashed(self, line: str) -> Iterator[Result]:
+    def _crashed(self, line_number: int, line: str) -> Iterator[Result]:
         if self.awaited or self.started:
-            yield failed(self.awaited[0] if self.awaited else self.started.popitem()[0])
-            self.has_failure = True
-        elif line.startswith("error") and not self.has_failure:
-            self.source.warn_once("a crash", "cargo bench failed between benchmarks, so some may be missing.")
+            reason = panic_message(self.lines[line_number - 1 : line_number + 1])
+            yield failed(self.awaited[0] if self.awaited else self.started.popitem()[0], reason)
         self.awaited = None
         if line.startswith("error"):
             self.tests_due = 0
@@ -127,8 +154,9 @@ class _Output:
         elif bench or (self.awaited and text.startswith("bench:")) or "... bench:" in text:
             raise self.source.unreadable(line_number, "test sort ... bench: 3,296 ns/iter (+/- 521)")
         elif self.awaited and text.startswith("FAILED"):
-            yield failed(self.awaited[0])
-            self.awaited, self.has_failure = None, True
+            start = self.reports.get(self.awaited[0], len(self.lines))
+            yield failed(self.awaited[0], panic_message(self.lines[start : start + _REPORT_LINES]))
+            self.awaited = None
         # Unit tests are listed as ignored, and cannot be told from ignored benchmarks.
         elif re.match(r"(?:ok|ignored)\b", text):
             self.awaited = None
@@ -170,8 +198,26 @@ def _in_base_unit(figure: str, unit: str) -> tuple[float, str]:
     return float(figure) * factor.numerator / factor.denominator, base
 
 
-def results_in(source: Source) -> Iterator[Result]:
+def results_in(source: Source) -> list[Result]:
     output = _Output(source, source.text.split("\n"))
+    for index, line in enumerate(output.lines):
+        if report := re.fullmatch(r"---- (.+) stdout ----", line):
+            output.reports[report[1]] = index
+    results: list[Result] = []
     for line_number, line in enumerate(output.lines, 1):
-        yield from output.take(line_number, line)
+        for result in output.take(line_number, line):
+            if results and _are_both_rates(results[-1], result):
+                results[-1], result = (_under_folders_name(rate) for rate in (results[-1], result))
+            results.append(result)
     output.finish()
+    return results
+
+
+def _are_both_rates(first: Result, second: Result) -> bool:
+    """`Throughput::ElementsAndBytes` prints two `thrpt:` lines."""
+    is_one_benchmark = (first.benchmark, first.params) == (second.benchmark, second.params)
+    return is_one_benchmark and {first.unit, second.unit} == {"elem/s", "B/s"}
+
+
+def _under_folders_name(rate: Result) -> Result:
+    return replace(rate, metric=ELEMENTS_BESIDE_BYTES) if rate.unit == "elem/s" else rate

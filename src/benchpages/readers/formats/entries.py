@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection
 from difflib import get_close_matches
+from math import isfinite
 from typing import Any, get_args
 
 from benchpages.model import Better, Result, SpreadKind, Status
@@ -30,26 +31,31 @@ def result_of(entry: object) -> Result:
     unit = str(fields.get("unit") or "")
     series: dict[str, Any] = {
         "params": pairs("params", fields.get("params")),
-        "metric": fields.get("metric") or metric_of(unit),
+        "metric": param_text(fields.get("metric") or metric_of(unit)),
         "better": _choice(fields, "better", get_args(Better)),
         "version": param_text(fields.get("version") or ""),
     }
     status = _choice(fields, "status", get_args(Status))
+    error = fields.get("error") if isinstance(fields.get("error"), str) else None
+    if error and status is None and fields.get("value") is None and not fields.get("samples"):
+        status = "failed"
     if status not in (None, "ok"):
-        return with_plain_names(unmeasured(name, status, unit, **series))
+        return with_plain_names(unmeasured(name, status, unit, reason=error or "", **series))
     if "value" not in fields and not fields.get("samples"):
         raise ValueError(f'{name!r} has no value. Give "value" or "samples", or "status": "failed".')
     value = None if fields.get("value") is None else _number("value", fields["value"])
     samples = _numbers("samples", fields.get("samples") or [])
-    count = None if fields.get("count") is None else int(_number("count", fields["count"]))
+    count = _number("count", fields.get("count") or 0)
+    if not isfinite(count):
+        raise ValueError(f'"count" is {count}. Give a whole number.')
     return with_plain_names(
-        measured(name, value, unit, samples=samples, count=count, **_spread(fields, value), **series)
+        measured(name, value, unit, samples=samples, count=int(count), **_spread(fields, value), **series)
     )
 
 
-def unknown_keys(keys: Collection[str], known: Collection[str]) -> list[str]:
-    """Raises ValueError for one that is a misspelling of a key that is absent."""
-    unknown = [key for key in keys if key.strip().lower() not in known]
+def unknown_keys(keys: Collection[str], known: Collection[str], *also_known: str) -> list[str]:
+    """Raises ValueError for one that is a misspelling of a `known` key that is absent."""
+    unknown = [key for key in keys if key.strip().lower() not in (*known, *also_known)]
     absent = set(known) - {key.strip().lower() for key in keys}
     for key in unknown:
         if close := get_close_matches(key.lower()[:80], absent, 1, cutoff=0.7):

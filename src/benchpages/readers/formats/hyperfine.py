@@ -2,7 +2,10 @@
 
 from collections.abc import Iterator
 from functools import partial
+from statistics import median_low
 from typing import Any
+
+from msgspec import Struct, convert, field
 
 from benchpages.model import Result, Submission
 from benchpages.readers.facts import hardware, param_text, timestamp, without_folders
@@ -20,45 +23,94 @@ _METRICS = {
 }
 
 
+class _Summary(Struct):
+    median: float | None
+    unit: str = ""
+
+
+class _Figure(Struct):
+    value: float
+
+
+class _Command(Struct):
+    command: str
+    name: str | None = None
+    parameters: dict[str, Any] | None = None
+    # Version 1.
+    exit_codes: list[int | str | None] | None = None
+    times: list[float] | None = None
+    median: float | None = None
+    mean: float | None = None
+    user: float | None = None
+    system: float | None = None
+    memory_usage_byte: list[float] | None = None
+    # Version 2.
+    measurements: list[dict[str, Any]] = []
+    summary: dict[str, _Summary] | None = None
+
+
+class _Metadata(Struct):
+    start_time: Any = None
+    platform: dict[str, Any] = {}
+
+
+class _Report(Struct):
+    results: list[_Command]
+    metadata: _Metadata = field(default_factory=_Metadata)
+
+
 def _read(source: Source) -> Iterator[Submission]:
-    metadata = source.json.get("metadata", {})
-    platform = metadata.get("platform", {})
+    report = convert(source.json, _Report)
+    platform = report.metadata.platform
+    _drop_inherited_memory(source, report.results)
     yield source.submission(
-        (result for command in source.json["results"] for result in _results(command)),
+        (result for command in report.results for result in _results(command)),
         harness="hyperfine",
-        measured_at=timestamp(metadata.get("start_time")),
+        measured_at=timestamp(report.metadata.start_time),
         hardware=hardware(arch=platform.get("architecture"), os=platform.get("os")),
     )
 
 
-def _results(command: dict[str, Any]) -> Iterator[Result]:
-    name = _portable(command.get("name") or command["command"])
+def _drop_inherited_memory(source: Source, commands: list[_Command]) -> None:
+    """Version 1 reports the peak of all commands so far, so a smaller command repeats an earlier peak."""
+    peak = None
+    for command in commands:
+        if sizes := command.memory_usage_byte:
+            if median_low(sizes) == peak:
+                command.memory_usage_byte = None
+                source.warn_once(
+                    "memory",
+                    f"the memory of {_portable(command.name or command.command)[:200]!r} is left out, because"
+                    " hyperfine gave an earlier command's peak. To measure it, run hyperfine once a command.",
+                )
+            peak = max(sizes)
+
+
+def _results(command: _Command) -> Iterator[Result]:
+    name = _portable(command.name or command.command)
     params = {
-        key: _portable(param_text(value["value"] if isinstance(value, dict) else value))
-        for key, value in (command.get("parameters") or {}).items()
+        key: _portable(param_text(value.get("value") if isinstance(value, dict) else value))
+        for key, value in (command.parameters or {}).items()
     }
-    runs = command.get("measurements", [])
-    if any(
-        code not in (0, "0")
-        for code in command.get("exit_codes") or [run.get("exit_code", 0) for run in runs]
-    ):
-        yield unmeasured(name, "failed", params=params)
-        return
+    runs = command.measurements
+    for code in command.exit_codes or [run.get("exit_code", 0) for run in runs]:
+        if code not in (0, "0"):
+            reason = "killed by a signal" if code is None else f"exit status {code}"
+            yield unmeasured(name, "failed", params=params, reason=reason)
+            return
     result = partial(measured, name, params=params, better="lower")
-    if "summary" in command:
-        for key, summary in command["summary"].items():
-            samples = [run[key]["value"] for run in runs if key in run]
-            yield result(
-                summary["median"], summary.get("unit", ""), metric=_METRICS.get(key, key), samples=samples
-            )
+    if command.summary is not None:
+        for key, summary in command.summary.items():
+            samples = [convert(run[key], _Figure).value for run in runs if key in run]
+            yield result(summary.median, summary.unit, metric=_METRICS.get(key, key), samples=samples)
         return
-    samples = command.get("times") or []
-    yield result(command.get("median", None if samples else command["mean"]), "s", samples=samples)
-    for key in ("user", "system"):
-        if key in command:
-            yield result(command[key], "s", metric=f"{key}_time")
-    if command.get("memory_usage_byte"):
-        yield result(None, "B", metric="memory", samples=command["memory_usage_byte"])
+    has_median = command.median is not None or command.times
+    yield result(command.median if has_median else command.mean, "s", samples=command.times or ())
+    for metric, time in (("user_time", command.user), ("system_time", command.system)):
+        if time is not None:
+            yield result(time, "s", metric=metric)
+    if command.memory_usage_byte:
+        yield result(None, "B", metric="memory", samples=command.memory_usage_byte)
 
 
 def _portable(text: str) -> str:

@@ -5,80 +5,135 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
+from msgspec import Struct, convert, field
 from msgspec.structs import replace
 
 from benchpages.model import Result, Submission
 from benchpages.readers.facts import commit_hash, hardware
-from benchpages.readers.formats.google_benchmark import results_of
+from benchpages.readers.formats.google_benchmark.rows import Row, results_of
 from benchpages.readers.results import around, measured
 from benchpages.readers.source import Reader, Source
 
-Entry = dict[str, Any]
 # `Model(source) [targets][flags] runtime(loader)[flags] with input @ device`. The name is IREE's own key.
 _NAME = re.compile(r"(?P<model>\S++) (?P<target>\[\S++)(?: (?P<runtime>[^@]+) @ (?P<device>.+))?")
 
 
+class _Info(Struct):
+    name: str | None = None
+    device_info: dict[str, Any] = {}
+    # Until 2023 there was no name, but these.
+    model_name: str = ""
+    model_source: str = ""
+    model_tags: str | list[str] | None = None
+    target_arch: str | list[str] | None = None
+    compile_tags: str | list[str] | None = None
+    bench_mode: str | list[str] | None = None
+    runner: str | list[str] | None = None
+
+
+class _Time(Struct):
+    median: float
+    unit: str
+    stddev: float | None = None
+
+
+class _Memory(Struct):
+    peak: float
+    allocated: float
+    unit: str
+
+
+class _RawData(Struct):
+    benchmarks: list[Row] | None = None
+
+
+class _Metrics(Struct):
+    real_time: _Time
+    cpu_time: _Time
+    host_memory: _Memory | None = None
+    device_memory: _Memory | None = None
+    raw_data: _RawData | None = None
+
+
+class _Execution(Struct):
+    """Older files have `benchmark_info` and `results`, and newer ones `info` and `metrics`."""
+
+    benchmark_info: _Info | None = None
+    results: list[Row] | None = None
+    info: _Info = field(default_factory=_Info)
+    metrics: _Metrics | None = None
+
+
+class _Compilation(Struct):
+    compilation_info: _Info
+    # Both are in milliseconds.
+    compilation_time: float | None = None
+    compilation_time_ms: float | None = None
+    module_component_sizes: dict[str, float] | None = None
+    ir_stats: dict[str, float] | None = None
+
+
+class _Report(Struct):
+    commit: Any = None
+    benchmarks: list[_Execution] = []
+    compilation_statistics: list[_Compilation] = []
+
+
 def _read(source: Source) -> Iterator[Submission]:
-    report = source.json
-    executions = report.get("benchmarks", ())
-    results = [result for entry in executions for result in _execution(entry)]
-    results += [
-        result for entry in report.get("compilation_statistics", ()) for result in _compilation(entry)
-    ]
-    device = _info(executions[0]).get("device_info", {}) if executions else {}
+    report = convert(source.json, _Report)
+    results = [result for entry in report.benchmarks for result in _execution(entry)]
+    results += [result for entry in report.compilation_statistics for result in _compilation(entry)]
+    device = next(((entry.benchmark_info or entry.info).device_info for entry in report.benchmarks), {})
     yield source.submission(
         results,
         harness="iree",
-        commit=commit_hash(report.get("commit")),
+        commit=commit_hash(report.commit),
         hardware=hardware(
             cpu=device.get("cpu_uarch"), gpu=device.get("gpu_name"), arch=device.get("cpu_abi")
         ),
     )
 
 
-def _info(entry: Entry) -> Entry:
-    info: Entry = entry["benchmark_info"] if "benchmark_info" in entry else entry["info"]
-    return info
-
-
-def _name_and_params(info: Entry) -> tuple[str, dict[str, str]]:
-    if found := _NAME.fullmatch(" ".join(info.get("name", "").split())):
+def _name_and_params(info: _Info) -> tuple[str, dict[str, str]]:
+    if found := _NAME.fullmatch(" ".join((info.name or "").split())):
         params = {key: value for key, value in found.groupdict().items() if value}
         return params.pop("model"), params
-    if "name" in info:
-        return info["name"], {}
-    # Until 2023 there was no name.
+    if info.name or not info.model_name:
+        return info.name or "", {}
     keys = ("model_tags", "target_arch", "compile_tags", "bench_mode", "runner")
-    parts = {key: info.get(key) for key in keys} | {"device": info.get("device_info", {}).get("model")}
+    parts = {key: getattr(info, key) for key in keys} | {"device": str(info.device_info.get("model") or "")}
     params = {key: part if isinstance(part, str) else ",".join(part) for key, part in parts.items() if part}
-    return f"{info['model_name']}({info['model_source']})", params
+    return f"{info.model_name}({info.model_source})", params
 
 
-def _execution(entry: Entry) -> Iterator[Result]:
-    name, params = _name_and_params(_info(entry))
-    metrics = entry["metrics"] if "results" not in entry else {}
-    rows = entry.get("results") or (metrics.get("raw_data") or {}).get("benchmarks") or ()
+def _execution(entry: _Execution) -> Iterator[Result]:
+    name, params = _name_and_params(entry.benchmark_info or entry.info)
+    metrics = entry.metrics if entry.results is None else None
+    rows = entry.results or (metrics and metrics.raw_data and metrics.raw_data.benchmarks) or []
     # The repetitions are better than their summary, but only if they are there.
     if not metrics or any(row.get("run_type") == "iteration" for row in rows):
         yield from (replace(result, benchmark=name, params=params) for result in results_of(rows))
     else:
-        for key, metric in (("real_time", "time"), ("cpu_time", "cpu_time")):
-            time = metrics[key]
-            spread = around(time["median"], time.get("stddev"), "stddev")
-            yield measured(name, time["median"], time["unit"], params=params, metric=metric, **spread)
-    for place in ("host_memory", "device_memory"):
-        for key in ("peak", "allocated") if metrics.get(place) else ():
-            size, unit = metrics[place][key], metrics[place]["unit"]
-            yield measured(name, size, unit, params=params, metric=f"{place}_{key}", better="lower")
+        for metric, time in (("time", metrics.real_time), ("cpu_time", metrics.cpu_time)):
+            spread = around(time.median, time.stddev, "stddev")
+            yield measured(name, time.median, time.unit, params=params, metric=metric, **spread)
+    for place, memory in (
+        (("host", metrics.host_memory), ("device", metrics.device_memory)) if metrics else ()
+    ):
+        if memory:
+            for key, size in (("peak", memory.peak), ("allocated", memory.allocated)):
+                yield measured(
+                    name, size, memory.unit, params=params, metric=f"{place}_memory_{key}", better="lower"
+                )
 
 
-def _compilation(entry: Entry) -> Iterator[Result]:
-    name, params = _name_and_params(entry["compilation_info"])
+def _compilation(entry: _Compilation) -> Iterator[Result]:
+    name, params = _name_and_params(entry.compilation_info)
     result = partial(measured, name, params=params, better="lower")
-    milliseconds = entry["compilation_time"] if "compilation_time" in entry else entry["compilation_time_ms"]
+    milliseconds = entry.compilation_time_ms if entry.compilation_time is None else entry.compilation_time
     yield result(milliseconds, "ms", metric="compilation_time")
-    for group, unit in (("module_component_sizes", "B"), ("ir_stats", "")):
-        for metric, value in (entry.get(group) or {}).items():
+    for figures, unit in ((entry.module_component_sizes, "B"), (entry.ir_stats, "")):
+        for metric, value in (figures or {}).items():
             # IREE writes -1 for what it could not count.
             yield result(value if value >= 0 else None, unit, metric=metric)
 

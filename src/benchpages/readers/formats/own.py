@@ -7,7 +7,7 @@ from typing import Any
 import msgspec
 
 from benchpages.model import Definition, Result, Run, Submission
-from benchpages.readers.facts import timestamp
+from benchpages.readers.facts import param_text, timestamp
 from benchpages.readers.formats.entries import KEYS, pairs, result_of, unknown_keys
 from benchpages.readers.source import Reader, Source
 from benchpages.units import base_unit
@@ -64,10 +64,10 @@ def _read(source: Source) -> Iterator[Submission]:
 def _check_format(source: Source) -> None:
     number = source.json["format"]
     if not isinstance(number, int) or number < 1:
-        raise source.error(f'"format" is {number!r}. Leave it out of a file that you write yourself.')
+        raise source.error(f'"format" is {str(number)[:80]}. Leave it out of a file that you write yourself.')
     if number > NEWEST_FORMAT:
         raise source.error(
-            f"has format {number}, and this benchpages reads up to {NEWEST_FORMAT}."
+            f"has format {str(number)[:80]}, and this benchpages reads up to {NEWEST_FORMAT}."
             " Upgrade benchpages, from where you installed it."
         )
 
@@ -89,7 +89,7 @@ def _stored(source: Source) -> Submission:
 
 def _written(source: Source, document: dict[str, Any]) -> Submission:
     try:
-        _warn_of(source, unknown_keys(document, _RUN_KEYS))
+        _warn_of(source, unknown_keys(document, _RUN_KEYS, "error"))
         header = {key: pairs(key, document.get(key)) for key in ("env", "hardware")}
         if not isinstance(document.get("results"), list):
             raise ValueError('"results" is not a list. Put its entries between [ and ].')
@@ -103,6 +103,7 @@ def _written(source: Source, document: dict[str, Any]) -> Submission:
         harness=document.get("harness") or "",
         measured_at=when if isinstance(when, int) else timestamp(when),
         hardware=header["hardware"],
+        crash=param_text(document.get("error") or ""),
         results=tuple(_results(source, document["results"])),
     )
     return Submission(run, source.name)
@@ -112,10 +113,16 @@ def _results(source: Source, entries: list[Any]) -> Iterator[Result]:
     for number, entry in enumerate(entries, 1):
         try:
             if isinstance(entry, dict) and not entry.keys() <= _KEYS:
-                _warn_of(source, unknown_keys(entry, KEYS))
+                _warn_of(source, unknown_keys(entry, KEYS, *_message_key(entry)))
             yield result_of(entry)
         except ValueError as error:
             raise source.error(f"result {number}: {error}") from error
+
+
+def _message_key(entry: dict[str, Any]) -> list[str]:
+    """`error` is known as the reason why a result has no value."""
+    has_no_value = entry.get("value") is None or entry.get("status") in ("failed", "skipped")
+    return ["error"] if has_no_value or not entry.get("error") else []
 
 
 def _warn_of(source: Source, keys: list[str]) -> None:

@@ -1,7 +1,9 @@
 """pyperf's JSON, which pyperformance writes too."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, Literal
+
+from msgspec import Struct, convert
 
 from benchpages.model import Result, Submission
 from benchpages.readers.facts import commit_hash, hardware, timestamp
@@ -12,14 +14,36 @@ from benchpages.readers.source import Reader, Source
 _UNITS = {"second": ("s", "time"), "byte": ("B", "memory"), "integer": ("", "value")}
 
 
-def _read(source: Source) -> Iterator[Submission]:
-    suite = source.json
+class _Run(Struct):
+    metadata: dict[str, Any] = {}
+    values: list[float] = []
+    # What versions before 1.0 call the values.
+    samples: list[float] = []
+
+
+class _Benchmark(Struct):
+    runs: list[_Run]
+    metadata: dict[str, Any] = {}
+
+
+class _Suite(Struct):
+    benchmarks: list[_Benchmark]
     # What all benchmarks share is written once, even the name when there is only one.
-    common = suite.get("metadata", {})
-    first = source.first_item("benchmarks")
-    facts = common | first.get("metadata", {}) | (first.get("runs") or [{}])[0].get("metadata", {})
+    metadata: dict[str, Any] = {}
+
+
+class _Metadata(Struct):
+    name: str
+    unit: Literal["second", "byte", "integer"] = "second"
+
+
+def _read(source: Source) -> Iterator[Submission]:
+    suite = convert(source.json, _Suite)
+    facts = suite.metadata
+    for first in suite.benchmarks[:1]:
+        facts = facts | first.metadata | (first.runs[0].metadata if first.runs else {})
     yield source.submission(
-        (_result(benchmark, common | benchmark.get("metadata", {})) for benchmark in suite["benchmarks"]),
+        (_result(one, convert(suite.metadata | one.metadata, _Metadata)) for one in suite.benchmarks),
         harness="pyperf",
         commit=commit_hash(facts.get("commit_id")),
         measured_at=timestamp(facts.get("date")),
@@ -27,11 +51,11 @@ def _read(source: Source) -> Iterator[Submission]:
     )
 
 
-def _result(benchmark: dict[str, Any], metadata: dict[str, Any]) -> Result:
-    unit, metric = _UNITS[metadata.get("unit", "second")]
-    values = [value for run in benchmark["runs"] for value in run.get("values", run.get("samples", ()))]
+def _result(benchmark: _Benchmark, metadata: _Metadata) -> Result:
+    unit, metric = _UNITS[metadata.unit]
+    values = [value for run in benchmark.runs for value in run.values or run.samples]
     return measured(
-        metadata["name"], None, unit, metric=metric, better="lower" if unit else None, samples=values
+        metadata.name, None, unit, metric=metric, better="lower" if unit else None, samples=values
     )
 
 

@@ -1,13 +1,40 @@
 """pytest-benchmark's `--benchmark-json` and saved runs."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
-from benchpages.model import Result, Submission
-from benchpages.readers.facts import commit_hash, hardware, timestamp, without_folders
+from msgspec import Struct, convert
+from msgspec.structs import replace
+
+from benchpages.model import Definition, Result, Submission
+from benchpages.readers.facts import commit_hash, hardware, is_figure, timestamp, without_folders
 from benchpages.readers.imported_series import TEST_ID
 from benchpages.readers.results import between, measured
 from benchpages.readers.source import Reader, Source
+
+
+class _Stats(Struct):
+    median: float | None
+    q1: float | None = None
+    q3: float | None = None
+    rounds: int | None = None
+    data: list[float | str | None] | None = None
+
+
+class _Benchmark(Struct):
+    fullname: str
+    stats: _Stats
+    group: Any = None
+    params: dict[str, Any] | None = None
+    extra_info: dict[str, Any] | None = None
+
+
+class _Report(Struct):
+    benchmarks: list[_Benchmark]
+    machine_info: dict[str, Any] | None = None
+    commit_info: dict[str, Any] | None = None
+    datetime: Any = None
 
 
 def split_test_id(test_id: str, values: dict[str, Any]) -> tuple[str, dict[str, str]]:
@@ -28,14 +55,14 @@ def split_test_id(test_id: str, values: dict[str, Any]) -> tuple[str, dict[str, 
 
 
 def _read(source: Source) -> Iterator[Submission]:
-    report = source.json
-    machine = report.get("machine_info") or {}
-    cpu = machine.get("cpu") or {}
-    yield source.submission(
-        (result for benchmark in report["benchmarks"] for result in _results(benchmark)),
+    report = convert(source.json, _Report)
+    machine = report.machine_info or {}
+    cpu = machine["cpu"] if isinstance(machine.get("cpu"), dict) else {}
+    submission = source.submission(
+        (result for benchmark in report.benchmarks for result in _results(benchmark)),
         harness="pytest-benchmark",
-        commit=commit_hash((report.get("commit_info") or {}).get("id")),
-        measured_at=timestamp(report.get("datetime")),
+        commit=commit_hash((report.commit_info or {}).get("id")),
+        measured_at=timestamp(report.datetime),
         hardware=hardware(
             cpu=cpu.get("brand_raw") or cpu.get("brand"),
             cores=cpu.get("count"),
@@ -43,22 +70,33 @@ def _read(source: Source) -> Iterator[Submission]:
             os=machine.get("system"),
         ),
     )
+    yield replace(submission, definitions=_groups(report.benchmarks))
 
 
-def _results(benchmark: dict[str, Any]) -> Iterator[Result]:
-    name, params = split_test_id(benchmark["fullname"], benchmark.get("params") or {})
-    stats = benchmark["stats"]
+def _groups(benchmarks: list[_Benchmark]) -> dict[str, Definition]:
+    """A test may put each of its cases in another group. It then has no group as a whole."""
+    groups = defaultdict(set)
+    for benchmark in benchmarks:
+        groups[split_test_id(benchmark.fullname, {})[0]].add(str(benchmark.group or ""))
+    return {
+        name: Definition(group=min(found)) for name, found in groups.items() if len(found) == 1 and min(found)
+    }
+
+
+def _results(benchmark: _Benchmark) -> Iterator[Result]:
+    name, params = split_test_id(benchmark.fullname, benchmark.params or {})
+    stats = benchmark.stats
     yield measured(
         name,
-        stats["median"],
+        stats.median,
         "s",
         params=params,
-        samples=[sample for sample in stats.get("data") or () if isinstance(sample, float | int)],
-        count=stats.get("rounds"),
-        **between(stats.get("q1"), stats.get("q3"), "quartiles"),
+        samples=[sample for sample in stats.data or () if isinstance(sample, float)],
+        count=stats.rounds,
+        **between(stats.q1, stats.q3, "quartiles"),
     )
-    for metric, value in (benchmark.get("extra_info") or {}).items():
-        if type(value) in (int, float):
+    for metric, value in (benchmark.extra_info or {}).items():
+        if is_figure(value):
             yield measured(name, value, "", params=params, metric=metric)
 
 

@@ -11,20 +11,69 @@ from pathlib import PurePath
 from statistics import fmean
 from typing import Any
 
+from msgspec import Struct, convert
+
 from benchpages.model import Result, Submission
 from benchpages.readers.facts import commit_hash, hardware, param_text, timestamp
 from benchpages.readers.results import between, measured, unmeasured
 from benchpages.readers.source import Reader, Source
 
-Entry = dict[str, Any]
 _NO_PARAMS = ("name", "warmup_iterations", "measurement_iterations")
 # A name that the framework made up holds the iteration counts, and says nothing that the config does not.
 _INFERRED_NAME = re.compile(r"w\d+_i\d+-")
 
 
-def _entries(source: Source) -> list[Entry]:
+class _Metadata(Struct):
+    model_id: str | None = None
+    commit_id: Any = None
+    timestamp: Any = None
+    success: bool | None = None
+    hardware_info: dict[str, Any] | None = None
+    config: dict[str, Any] = {}
+
+
+class _Entry(Struct):
+    metadata: _Metadata
+    measurements: dict[str, Any]
+    # Only the first writer has these two.
+    scenario_name: str | None = None
+    gpu_metrics: dict[str, Any] | None = None
+    config: dict[str, Any] | None = None
+
+
+class _Config(Struct):
+    name: str | None = None
+    batch_size: float = 1
+    num_tokens_to_generate: float = 0
+    compile_kwargs: dict[str, Any] | None = None
+
+
+class _Statistics(Struct):
+    median: float | None
+    unit: str = "s"
+    measurements: list[float] | None = None
+    p25: float | None = None
+    p75: float | None = None
+
+
+class _Gpu(Struct):
+    memory_used: list[float] | None = None
+    utilization: list[float] | None = None
+
+
+class _Raw(Struct):
+    e2e_latency: list[float] | None
+    time_to_first_token: list[float] | None = None
+    inter_token_latency: list[float] | None = None
+    # For each iteration, when each token came, counted from the start. It has had both names.
+    token_generation_times: list[list[float]] | None = None
+    dt_tokens: list[list[float]] | None = None
+    gpu_metrics: list[_Gpu | None] | None = None
+
+
+def _entries(source: Source) -> Any:
     if source.has_keys("benchmark_scenarios"):
-        return list(source.document["benchmark_scenarios"])
+        return source.document["benchmark_scenarios"]
     if lines := source.records("measurements", "metadata", "config"):
         return lines
     values = list(source.document.values()) if source.has_keys() else []
@@ -33,35 +82,35 @@ def _entries(source: Source) -> list[Entry]:
 
 
 def _read(source: Source) -> Iterator[Submission]:
-    entries = _entries(source)
-    metadata = entries[0]["metadata"] if entries else {}
-    machine = metadata.get("hardware_info") or {}
+    entries = convert(_entries(source), list[_Entry])
+    metadata = entries[0].metadata if entries else _Metadata()
+    machine = metadata.hardware_info or {}
     # Some versions name the model only in the file's name.
-    model = source.json.get("model_name") or PurePath(source.name).stem.rsplit("_benchmark_", 1)[0]
+    model = source.has_keys("model_name") and source.document["model_name"]
+    model = param_text(model or PurePath(source.name).stem.rsplit("_benchmark_", 1)[0])
     yield source.submission(
         (result for entry in entries for result in _results(entry, model)),
         harness="transformers",
-        commit=commit_hash(metadata.get("commit_id")),
-        measured_at=timestamp(metadata.get("timestamp")),
+        commit=commit_hash(metadata.commit_id),
+        measured_at=timestamp(metadata.timestamp),
         hardware=hardware(gpu=machine.get("gpu_name"), cores=machine.get("cpu_count")),
     )
 
 
-def _results(entry: Entry, model: str) -> Iterator[Result]:
-    metadata, measurements = entry["metadata"], entry["measurements"]
-    config = entry.get("config") or metadata["config"]
-    name = metadata.get("model_id") or model
-    params = _params(config, entry.get("scenario_name") or config.get("name") or "")
+def _results(entry: _Entry, model: str) -> Iterator[Result]:
+    settings = entry.config or entry.metadata.config
+    config = convert(settings, _Config)
+    name = entry.metadata.model_id or model
+    params = _params(settings, entry.scenario_name or config.name or "")
     result = partial(measured, name, params=params)
-    summarised = "scenario_name" in entry
-    if metadata.get("success") is False or not (measurements if summarised else measurements["e2e_latency"]):
-        yield unmeasured(
-            name, "failed", params=params, metric="latency_seconds" if summarised else "e2e_latency"
-        )
-    elif summarised:
-        yield from _from_statistics(result, measurements, entry.get("gpu_metrics") or {})
+    raw = convert(entry.measurements, _Raw) if entry.scenario_name is None else None
+    if entry.metadata.success is False or not (raw.e2e_latency if raw else entry.measurements):
+        yield unmeasured(name, "failed", params=params, metric="e2e_latency" if raw else "latency_seconds")
+    elif raw:
+        yield from _from_raw(result, raw, config)
     else:
-        yield from _from_raw(result, measurements, config)
+        statistics = convert(entry.measurements, dict[str, _Statistics])
+        yield from _from_statistics(result, statistics, entry.gpu_metrics or {})
 
 
 def _params(config: dict[str, Any], scenario: str) -> dict[str, str]:
@@ -75,39 +124,37 @@ def _params(config: dict[str, Any], scenario: str) -> dict[str, str]:
     return params
 
 
-def _from_statistics(result: Callable[..., Result], measurements: Entry, gpu: Entry) -> Iterator[Result]:
-    for metric, stats in measurements.items():
-        yield result(
-            stats["median"],
-            stats.get("unit", "s"),
-            metric=metric,
-            samples=stats.get("measurements") or (),
-            **between(stats.get("p25"), stats.get("p75"), "quartiles"),
-        )
+def _from_statistics(
+    result: Callable[..., Result], statistics: dict[str, _Statistics], gpu: dict[str, Any]
+) -> Iterator[Result]:
+    for metric, stats in statistics.items():
+        spread = between(stats.p25, stats.p75, "quartiles")
+        yield result(stats.median, stats.unit, metric=metric, samples=stats.measurements or (), **spread)
     # The GPU's own tools count memory in MiB.
-    for metric in ("gpu_memory_used_max", "gpu_memory_used_mean"):
+    for metric, unit, better in (
+        ("gpu_memory_used_max", "MiB", "lower"),
+        ("gpu_memory_used_mean", "MiB", "lower"),
+        ("gpu_utilization_mean", "%", "higher"),
+    ):
         if metric in gpu:
-            yield result(gpu[metric], "MiB", metric=metric, better="lower")
-    if "gpu_utilization_mean" in gpu:
-        yield result(gpu["gpu_utilization_mean"], "%", metric="gpu_utilization_mean", better="higher")
+            yield result(convert(gpu[metric], float | None), unit, metric=metric, better=better)
 
 
-def _from_raw(result: Callable[..., Result], measurements: Entry, config: Entry) -> Iterator[Result]:
-    latencies = measurements["e2e_latency"]
-    tokens = config.get("batch_size", 1) * config.get("num_tokens_to_generate", 0)
-    # For each iteration, when each token came, counted from the start.
-    arrivals = measurements.get("token_generation_times") or measurements.get("dt_tokens") or ()
+def _from_raw(result: Callable[..., Result], raw: _Raw, config: _Config) -> Iterator[Result]:
+    latencies = raw.e2e_latency or []
+    tokens = config.batch_size * config.num_tokens_to_generate
+    arrivals = raw.token_generation_times or raw.dt_tokens or ()
     first = [times[0] for times in arrivals if times]
     gaps = [(times[-1] - times[0]) / (len(times) - 1) for times in arrivals if len(times) > 1]
-    gpus = [gpu for gpu in measurements.get("gpu_metrics") or () if gpu and gpu["memory_used"]]
+    gpus = [gpu for gpu in raw.gpu_metrics or () if gpu]
     for metric, unit, better, samples in (
         ("e2e_latency", "s", "lower", latencies),
-        ("time_to_first_token", "s", "lower", measurements.get("time_to_first_token") or first),
-        ("inter_token_latency", "s", "lower", measurements.get("inter_token_latency") or gaps),
+        ("time_to_first_token", "s", "lower", raw.time_to_first_token or first),
+        ("inter_token_latency", "s", "lower", raw.inter_token_latency or gaps),
         ("tokens_per_second", "tokens/s", "higher", [tokens / time for time in latencies if tokens and time]),
         # The framework says GB, and divides by 1024 three times.
-        ("gpu_memory_used_max", "GiB", "lower", [max(gpu["memory_used"]) for gpu in gpus]),
-        ("gpu_utilization_mean", "%", "higher", [fmean(gpu["utilization"]) for gpu in gpus]),
+        ("gpu_memory_used_max", "GiB", "lower", [max(gpu.memory_used) for gpu in gpus if gpu.memory_used]),
+        ("gpu_utilization_mean", "%", "higher", [fmean(gpu.utilization) for gpu in gpus if gpu.utilization]),
     ):
         if samples:
             yield result(None, unit, metric=metric, better=better, samples=samples)
@@ -117,4 +164,4 @@ def _recognises(source: Source) -> bool:
     return source.has_keys("benchmark_scenarios") or bool(_entries(source))
 
 
-READER = Reader("transformers", _recognises, _read)
+READER = Reader("transformers", _recognises, _read, reads_json_lines=True)

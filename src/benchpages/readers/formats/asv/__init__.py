@@ -5,11 +5,12 @@ import itertools
 import math
 import re
 from collections.abc import Iterator
-from typing import Any
+from typing import Annotated, Any
 
 import msgspec
 
 from benchpages.model import Better, Result, Run, Status, Submission
+from benchpages.readers.facts import is_figure
 from benchpages.readers.formats.asv.catalog import Catalog, catalog_beside, distinct_reprs
 from benchpages.readers.results import measured, unmeasured
 from benchpages.readers.source import Reader, Source
@@ -22,9 +23,39 @@ VARIABLE_PREFIX = "env-"
 MAX_COMBINATIONS = 100_000
 _SECRET_NAME = re.compile(r"(^|_)(TOKEN|SECRET|PASSWORD|(API|ACCESS|SECRET)_?KEY)$", re.IGNORECASE)
 
-_FIGURES = ("result", "stats_q_25", "stats_q_75", "stats_repeat", "samples")
+# In milliseconds since 1970.
+_Date = Annotated[float, msgspec.Meta(ge=0, le=1e15)]
 
-Entry = dict[str, Any]
+
+class _Document(msgspec.Struct):
+    commit_hash: str
+    params: dict[str, Any]
+    results: dict[str, Any]
+    version: Any = None
+    date: _Date | None = None
+    python: Any = None
+    requirements: dict[str, Any] | None = None
+    env_vars: dict[str, Any] | None = None
+    env_name: str | None = None
+    result_columns: list[str] = []
+    # Format 1 keeps these apart from the results.
+    profiles: Any = None
+    benchmark_version: dict[str, Any] | None = None
+    started_at: dict[str, Any] | None = None
+
+
+class _Entry(msgspec.Struct, gc=False):
+    """One benchmark's fields, under format 2's names. Each list has an item a combination of params."""
+
+    result: Any = None
+    params: list[list[Any]] | None = None
+    version: Any = None
+    started_at: _Date | None = None
+    stats_q_25: list[float | None] | None = None
+    stats_q_75: list[float | None] | None = None
+    stats_repeat: list[int | None] | None = None
+    samples: list[list[float] | float | None] | None = None
+    profile: Any = None
 
 
 def _is_run(document: Any) -> bool:
@@ -43,85 +74,88 @@ def _recognises(source: Source) -> bool:
 
 
 def _read(source: Source) -> Iterator[Submission]:
-    document = source.json
-    if not _is_run(document):
+    if not _is_run(source.json):
         if _recognises(source):
             return
         raise source.error("is no asv result file: it lacks `commit_hash` or `results`. Give asv's own file.")
+    document = msgspec.convert(source.json, _Document)
     catalog = catalog_beside(source)
     entries = dict(_entries(source, document))
     results: list[Result] = []
     for name, entry in entries.items():
         results += _results(source, name, entry, catalog)
-    if document.get("profiles") or any(entry.get("profile") for entry in entries.values()):
+    if document.profiles or any(entry.profile for entry in entries.values()):
         catalog.warn_once("asv's profiles are not stored. To keep them, add the file with --attach.")
     env, hardware = _env_and_hardware(source, document)
-    starts = [entry["started_at"] for entry in entries.values() if entry.get("started_at")]
+    starts = [entry.started_at for entry in entries.values() if entry.started_at]
     run = Run(
-        commit=document["commit_hash"].lower(),
-        commit_date=int(document["date"] // 1000) if document.get("date") else None,
-        machine=document["params"]["machine"],
+        commit=document.commit_hash.lower(),
+        commit_date=int(document.date // 1000) if document.date else None,
+        machine=msgspec.convert(document.params.get("machine"), str),
         env=env,
         harness="asv",
         measured_at=int(min(starts) // 1000) if starts else None,
         hardware=hardware,
         failure="" if results else "asv recorded no results",
-        fingerprint=_fingerprint(entries),
+        fingerprint=_fingerprint(source, entries),
         results=tuple(results),
     )
     yield Submission(run, source.name, catalog.definitions, historic=True)
 
 
-def _entries(source: Source, document: dict[str, Any]) -> Iterator[tuple[str, Entry]]:
-    """Each benchmark's fields, under format 2's names."""
-    version = document.get("version")
-    if version not in (1, 2):
-        raise source.error(f"has asv's format {version!r}, and 1 and 2 are known. Upgrade benchpages.")
-    for name, stored in document["results"].items():
-        if version == 2:
-            entry = dict(zip(document["result_columns"], stored, strict=False))
+def _entries(source: Source, document: _Document) -> Iterator[tuple[str, _Entry]]:
+    if document.version not in (1, 2):
+        version = str(document.version)[:80]
+        raise source.error(f"has asv's format {version}, and 1 and 2 are known. Upgrade benchpages.")
+    for name, stored in document.results.items():
+        if document.version == 1:
+            fields = _format_1_fields(document, name, stored)
+        elif isinstance(stored, list) and document.result_columns:
+            fields = dict(zip(document.result_columns, stored, strict=False))
         else:
-            entry = _format_1_entry(document, name, stored)
-        axes = entry["params"] = list(map(distinct_reprs, entry.get("params") or ()))
-        size = math.prod(map(len, axes))
+            raise source.error(f"{name} has no list of values under `result_columns`. Run asv on it again.")
+        entry = msgspec.convert(fields, _Entry)
+        entry.params = list(map(distinct_reprs, entry.params or ()))
+        size = math.prod(map(len, entry.params))
         if size > MAX_COMBINATIONS:
             raise source.error(f"{name} has over {MAX_COMBINATIONS:,} combinations of params. Use fewer.")
-        values = entry["result"] = [None] * size if entry.get("result") is None else _listed(entry["result"])
-        if len(values) != size:
+        entry.result = [None] * size if entry.result is None else _listed(entry.result)
+        if len(entry.result) != size:
             raise source.error(
-                f"{name} has {len(values)} values for {size} combinations of params. Run asv on it again."
+                f"{name} has {len(entry.result)} values for {size} combinations of params. Run asv again."
             )
         yield name, entry
 
 
-def _format_1_entry(document: dict[str, Any], name: str, stored: Any) -> Entry:
-    entry = dict(stored) if isinstance(stored, dict) else {"result": stored}
-    stats = [item or {} for item in _listed(entry.get("stats"))]
-    entry |= {f"stats_{key}": [item.get(key) for item in stats] for key in ("q_25", "q_75", "repeat")}
-    entry["version"] = (document.get("benchmark_version") or {}).get(name)
-    entry["started_at"] = (document.get("started_at") or {}).get(name)
-    return entry
+def _format_1_fields(document: _Document, name: str, stored: Any) -> dict[str, Any]:
+    fields = dict(stored) if isinstance(stored, dict) else {"result": stored}
+    stats = msgspec.convert([item or {} for item in _listed(fields.get("stats"))], list[dict[str, Any]])
+    fields |= {f"stats_{key}": [item.get(key) for item in stats] for key in ("q_25", "q_75", "repeat")}
+    fields["version"] = (document.benchmark_version or {}).get(name)
+    fields["started_at"] = (document.started_at or {}).get(name)
+    return fields
 
 
 def _listed(value: Any) -> list[Any]:
     return value if isinstance(value, list) else [value]
 
 
-def _results(source: Source, name: str, entry: Entry, catalog: Catalog) -> Iterator[Result]:
+def _results(source: Source, name: str, entry: _Entry, catalog: Catalog) -> Iterator[Result]:
     benchmark = catalog.benchmark(name)
-    axes = entry["params"]
+    axes = entry.params or []
     if axes and not catalog.found:
         catalog.warn_once(
             f"{source.name}: no benchmarks.json is in the folder above, so params are named param1, param2 "
             "and may start new series. Keep that file with the results."
         )
     names = benchmark.name_axes(axes) if axes else ()
-    unit, metric, version = benchmark.unit, benchmark.metric, str(entry.get("version") or "")
+    unit, metric, version = benchmark.unit, benchmark.metric, str(entry.version or "")
     better: Better | None = None if metric == "value" else "lower"
-    rows = itertools.zip_longest(itertools.product(*axes), *[entry.get(key) or () for key in _FIGURES])
-    for combination, value, low, high, repeat, samples in itertools.islice(rows, len(entry["result"])):
+    columns: list[Any] = [entry.result, entry.stats_q_25, entry.stats_q_75, entry.stats_repeat, entry.samples]
+    rows = itertools.zip_longest(itertools.product(*axes), *[column or () for column in columns])
+    for combination, value, low, high, repeat, samples in itertools.islice(rows, len(entry.result)):
         params = dict(zip(names, combination, strict=True)) if names else {}
-        if value is not None and not isinstance(value, (int, float)):
+        if value is not None and not (is_figure(value) or isinstance(value, bool)):
             catalog.warn_once(f"{name} tracks something that is no number, so it is stored as skipped.")
             value = math.nan
         if value is None or math.isnan(value):
@@ -142,21 +176,21 @@ def _results(source: Source, name: str, entry: Entry, catalog: Catalog) -> Itera
         )
 
 
-def _env_and_hardware(source: Source, document: dict[str, Any]) -> tuple[dict[str, str], dict[str, str]]:
+def _env_and_hardware(source: Source, document: _Document) -> tuple[dict[str, str], dict[str, str]]:
     """Undo the mix in `params`."""
     machine_file = source.neighbour("machine.json")
-    about_machine = machine_file.json if machine_file else {}
-    env = {"python": document.get("python"), **(document.get("requirements") or {})}
+    about_machine = msgspec.convert(machine_file.json, dict[str, Any]) if machine_file else {}
+    env = {"python": document.python, **(document.requirements or {})}
     hardware = {}
-    for key, value in document["params"].items():
+    for key, value in document.params.items():
         if key == "machine" or value is None:
             continue
         if key in env or not (key in HARDWARE_KEYS or key in about_machine):
             env[key] = value
         elif value != "":
             hardware[HARDWARE_KEYS.get(key, key)] = str(value)
-    env_name = document.get("env_name")
-    for key, value in (document.get("env_vars") or {}).items():
+    env_name = document.env_name
+    for key, value in (document.env_vars or {}).items():
         if value and _SECRET_NAME.search(key):
             env_name = env_name and env_name.replace(str(value), "")
             catalog_beside(source).warn_once(f"The variable {key} looks like a secret, so it is not stored.")
@@ -167,13 +201,16 @@ def _env_and_hardware(source: Source, document: dict[str, Any]) -> tuple[dict[st
     return {without_credentials(key): without_credentials(value) for key, value in kept.items()}, hardware
 
 
-def _fingerprint(entries: dict[str, Entry]) -> str:
+def _fingerprint(source: Source, entries: dict[str, _Entry]) -> str:
     """Of the measurements alone, so that a later benchmarks.json cannot make an old file a new run."""
-    points = [
-        msgspec.msgpack.encode((name, combination, float(value) if isinstance(value, int) else value))
-        for name, entry in entries.items()
-        for combination, value in zip(itertools.product(*entry["params"]), entry["result"], strict=True)
-    ]
+    try:
+        points = [
+            msgspec.msgpack.encode((name, combination, float(value) if isinstance(value, int) else value))
+            for name, entry in entries.items()
+            for combination, value in zip(itertools.product(*entry.params or ()), entry.result, strict=True)
+        ]
+    except OverflowError as error:
+        raise source.error("has a number that is too large. Correct it.") from error
     return hashlib.sha256(b"".join(sorted(points))).hexdigest()[:20]
 
 

@@ -2,7 +2,10 @@
 
 import re
 from collections.abc import Iterator
+from html import unescape
 from xml.etree import ElementTree
+
+from msgspec import Struct, ValidationError, convert
 
 from benchpages.model import Result, Submission
 from benchpages.readers.formats.catch2.console import HEADER, case_param, results_in
@@ -11,11 +14,37 @@ from benchpages.readers.results import between, measured, unmeasured
 from benchpages.readers.source import Reader, Source
 
 _ROOT = re.compile(r"<(Catch|Catch2TestRun)[\s>]")
+_XML_FAILURE = re.compile(
+    r'<(?:FatalErrorCondition|Exception|Failure|Expression success="false"[^<>]*+>\s*+<Original)'
+    r"[^<>]*+>\s*+([^<]++)"
+)
+_CONSOLE_FAILURE = re.compile(r": FAILED:\n((?:.+\n){1,4})")
+
+
+class _Mean(Struct, rename="camel"):
+    value: float
+    lower_bound: float
+    upper_bound: float
+
+
+class _Attributes(Struct):
+    name: str
+    samples: int | None = None
 
 
 def _read(source: Source) -> Iterator[Submission]:
     in_xml = _ROOT.search(source.text)
-    yield source.submission(_from_xml(source) if in_xml else results_in(source), harness="catch2")
+    results = _from_xml(source) if in_xml else results_in(source)
+    yield source.submission(results, harness="catch2", crash=_failure(source.text))
+
+
+def _failure(text: str) -> str:
+    """A failed assertion ends its test case, and a signal the whole run: their benchmarks go unreported."""
+    if found := _XML_FAILURE.search(text):
+        return unescape(found[1])
+    if found := _CONSOLE_FAILURE.search(text):
+        return " ".join(found[1].split())
+    return ""
 
 
 def _from_xml(source: Source) -> Iterator[Result]:
@@ -37,23 +66,29 @@ def _from_xml(source: Source) -> Iterator[Result]:
 
 def _walk(element: ElementTree.Element, titles: list[str], depth: int) -> Iterator[Result]:
     if depth > MAX_NESTING:
-        raise ValueError(f"its sections are more than {MAX_NESTING} deep")
+        raise ValidationError(f"its sections are more than {MAX_NESTING} deep")
     for child in element:
         if child.tag == "BenchmarkResults":
             yield _result(child, case_param(titles))
         elif child.tag in ("Group", "TestCase", "Section"):
             yield from _walk(
-                child, titles if child.tag == "Group" else [*titles, child.attrib["name"]], depth + 1
+                child, titles if child.tag == "Group" else [*titles, child.get("name", "")], depth + 1
             )
 
 
 def _result(benchmark: ElementTree.Element, params: dict[str, str]) -> Result:
-    name, mean = " ".join(benchmark.attrib["name"].split()), benchmark.find("mean")
-    if mean is None:
-        return unmeasured(name, "failed", params=params)
-    value, low, high = (float(mean.attrib[key]) for key in ("value", "lowerBound", "upperBound"))
-    spread = between(low, high, "interval") if low < high else {}
-    return measured(name, value, "ns", params=params, count=int(benchmark.attrib["samples"]), **spread)
+    attributes = convert(benchmark.attrib, _Attributes, strict=False)
+    name, element = " ".join(attributes.name.split()), benchmark.find("mean")
+    if element is None:
+        failure = benchmark.find("failed")
+        return unmeasured(
+            name, "failed", params=params, reason="" if failure is None else failure.get("message", "")
+        )
+    mean = convert(element.attrib, _Mean, strict=False)
+    spread = (
+        between(mean.lower_bound, mean.upper_bound, "interval") if mean.lower_bound < mean.upper_bound else {}
+    )
+    return measured(name, mean.value, "ns", params=params, count=attributes.samples, **spread)
 
 
 def _recognises(source: Source) -> bool:

@@ -55,7 +55,7 @@ class _Table:
             yield from self._statistics(line_number, line, words)
         elif "Benchmark failed" in line or (self.printing and re.search(r": (?:FAILED|failed):", line)):
             self._add_to_name(line_number, re.split("Benchmark failed", line)[0])
-            yield from self._failed()
+            yield from self._failed(line)
         elif time := _row_time(words):
             self._add_to_name(line_number, "".join(line.rsplit(None, 4)[:-4]))
             self.samples, self.first_line_length = int(words[-4]), len(line.rstrip())
@@ -102,7 +102,7 @@ class _Table:
             else:
                 self.mean = times
         elif re.search(r"Benchmark failed|: FAILED:", line):
-            yield from self._failed()
+            yield from self._failed(line)
         elif _has_times(line):
             raise self.source.unreadable(line_number, _EXAMPLE)
 
@@ -111,10 +111,11 @@ class _Table:
         count = self.samples
         return measured(self._end_row(), times[0], "s", params=self.params, count=count, **spread)
 
-    def _failed(self) -> Iterator[Result]:
+    def _failed(self, line: str = "") -> Iterator[Result]:
         self.over = True
         if name := self._end_row():
-            yield unmeasured(name, "failed", params=self.params)
+            reason = line.partition("Benchmark failed (")[2].rstrip().removesuffix(")")
+            yield unmeasured(name, "failed", params=self.params, reason=reason)
 
     def _end_row(self) -> str:
         name = _unwrapped(self.name, self.name_width - 2)

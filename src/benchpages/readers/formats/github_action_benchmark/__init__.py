@@ -4,7 +4,7 @@ import json
 import logging
 import re
 from collections.abc import Iterator
-from typing import Any
+from typing import Annotated, Any
 
 import msgspec
 from msgspec.structs import replace
@@ -26,9 +26,21 @@ _ASSIGNMENT = re.compile(r"window\.BENCHMARK_DATA\s*+=\s*+(?=\{)")
 _ADDRESS = re.compile(r"<?(?<![\w.+-])[\w.+-]++@[\w-]++(?:\.[\w-]++)*\.[A-Za-z]{2,}>?")
 
 
+class _Bench(msgspec.Struct):
+    name: str
+    unit: str | None = None
+
+
+class _Commit(msgspec.Struct):
+    message: str | None = None
+
+
 class _Entry(msgspec.Struct):
-    date: float
-    commit: dict[str, Any] | None = None
+    # In milliseconds since 1970.
+    date: Annotated[float, msgspec.Meta(ge=0, le=1e15)]
+    benches: list[_Bench]
+    commit: _Commit | None = None
+    tool: str = ""
 
 
 class _Outline(msgspec.Struct):

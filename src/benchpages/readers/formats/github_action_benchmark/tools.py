@@ -1,28 +1,34 @@
 """From what data.js keeps of each harness to the series that the harness's own reader makes."""
 
-import json
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
+from msgspec import convert
+from msgspec.json import decode
+
 from benchpages.model import Better, Result
-from benchpages.readers.formats import benchmarkdotnet, google_benchmark, jmh, julia
+from benchpages.readers.formats import julia
+from benchpages.readers.formats.benchmarkdotnet import names as benchmarkdotnet
 from benchpages.readers.formats.cargo_text import libtest_result
 from benchpages.readers.formats.entries import margin_of
 from benchpages.readers.formats.go import names as go_names
+from benchpages.readers.formats.google_benchmark import rows as google_benchmark
+from benchpages.readers.formats.jmh import scores as jmh
 from benchpages.readers.formats.pytest_benchmark import split_test_id
 from benchpages.readers.imported_series import MEAN
 from benchpages.readers.results import around, measured
 from benchpages.units import base_unit, direction, metric_of
 
 Bench = dict[str, Any]
+_NUMBER = r"(-?\d+(?:\.\d*)?(?:e[+-]?\d+)?)"
 _GO_NAME = re.compile(r"(\S+)(?: \((\S+)\))?(?: - (\S+))?")
 _DIRECTIONS: dict[str, Better] = {"customBiggerIsBetter": "higher", "customSmallerIsBetter": "lower"}
 
 
 def results_of(tool: str, benches: list[Bench]) -> Iterable[Result]:
-    benches = [bench | {"value": _value(bench)} for bench in benches]
+    benches = [bench | {"value": _value(bench), "unit": bench.get("unit") or ""} for bench in benches]
     if tool == "go":
         return _go(benches)
     if tool == "googlecpp":
@@ -38,7 +44,7 @@ def _value(bench: Bench) -> float:
     """The action checks no types, and NaN becomes null. What is no number is a failed point."""
     try:
         return float(bench["value"])
-    except (KeyError, TypeError, ValueError):
+    except (KeyError, TypeError, ValueError, OverflowError):
         return float("nan")
 
 
@@ -57,7 +63,7 @@ def _margin(bench: Bench) -> float | None:
 
 def _custom(bench: Bench, better: Better | None) -> Result:
     """The unit comes before the tool, as it will when the same file is pushed."""
-    unit, value = bench.get("unit") or "", bench["value"]
+    unit, value = bench["unit"], bench["value"]
     better = direction(base_unit(unit)[0]) or better
     spread = around(value, _margin(bench), "stddev")
     return measured(bench["name"], value, unit, metric=metric_of(unit), better=better, **spread)
@@ -91,7 +97,9 @@ def _catch2(bench: Bench) -> Result:
 
 def _jmh(bench: Bench) -> Result:
     name, _, params = bench["name"].partition(" ( ")
-    named = jmh.params_of(json.loads(params.removesuffix(")") or "{}"), _count(bench, r"threads: (\d+)") or 1)
+    named = jmh.params_of(
+        decode(params.removesuffix(")") or "{}", type=dict[str, Any]), _count(bench, r"threads: (\d+)") or 1
+    )
     return measured(
         name, bench["value"], bench["unit"], params=named, metric=metric_of(bench["unit"]), version=MEAN
     )
@@ -104,14 +112,14 @@ def _benchmarkdotnet(bench: Bench) -> Result:
 
 
 def _julia(bench: Bench) -> Iterator[Result]:
-    extras = {key: _extra(bench, rf"\b{key}=([\d.e+-]+)") for key in ("gctime", "memory", "allocs")}
-    figures = {key: float(text) for key, text in extras.items() if text}
-    return julia.results_of(bench["name"], figures | {"time": bench["value"]})
+    extras = {key: _extra(bench, rf"\b{key}={_NUMBER}") for key in ("gctime", "memory", "allocs")}
+    figures: dict[str, Any] = {key: float(text) for key, text in extras.items() if text}
+    return julia.results_of(bench["name"], julia.Figures(time=bench["value"], **figures))
 
 
 def _google_row(bench: Bench) -> dict[str, Any]:
     row = {"name": bench["name"], "real_time": bench["value"], "time_unit": bench["unit"].partition("/")[0]}
-    cpu_time = _extra(bench, r"cpu: ([\d.e+-]+)")
+    cpu_time = _extra(bench, f"cpu: {_NUMBER}")
     return row | {"cpu_time": float(cpu_time)} if cpu_time else row
 
 
@@ -127,7 +135,7 @@ def _go(benches: list[Bench]) -> Iterator[Result]:
         ]
         words = [bench["value"], *bench["unit"].split()]
         for value, unit in zip(words[::2], words[1::2], strict=False):
-            samples[unit].append(float(value))
+            samples[unit].append(convert(value, float, strict=False))
     # Some versions wrote the first figure under the plain name, and only the others on their own.
     lines = {key: split_lines[key] | whole_lines[key] for key in [*whole_lines, *split_lines]}
     cpu_counts = Counter(key[:2] for key in lines)

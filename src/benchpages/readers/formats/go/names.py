@@ -31,7 +31,8 @@ def cpu_suffixes(names: Collection[str]) -> set[str]:
     """Which endings of one package's results are CPU counts.
 
     With one CPU, Go adds none, and the 16 of `Sum/block-16` is then a part of the name. A function's own
-    name has no hyphen; where all are sub-benchmarks, a count is what ends every one of them.
+    name has no hyphen. Where all are sub-benchmarks, a count is what ends every one of them. `size-100` and
+    `size-1000` do too, so an ending must also be a number of CPUs that machines have.
     """
     if of_functions := {split_suffix(name)[1] for name in names if "/" not in name}:
         return of_functions
@@ -41,7 +42,15 @@ def cpu_suffixes(names: Collection[str]) -> set[str]:
         endings[base].add(suffix)
     common = set.intersection(*endings.values()) if endings else set()
     with_and_without = {split_suffix(name)[1] for name in names if split_suffix(name)[0] in names} - {""}
-    return common or with_and_without
+    counts = common or with_and_without
+    return counts if are_cpu_counts([int(count or 1) for count in counts]) and "1" not in counts else set()
+
+
+def are_cpu_counts(counts: Collection[int]) -> bool:
+    """Whether they can be a machine's CPUs or, if several, a list such as `-cpu 1,4,16`."""
+    if len(counts) > 1 and min(counts) > 4:
+        return False
+    return all(count <= 64 or (count <= 512 and count % 8 == 0) for count in counts)
 
 
 def series_of(name: str, package: str, cpus: str) -> tuple[str, dict[str, str]]:

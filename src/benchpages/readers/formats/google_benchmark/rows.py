@@ -1,14 +1,15 @@
-"""Google Benchmark's JSON. Its rows are also what IREE and data.js keep."""
+"""Google Benchmark's rows as results. Every form of its output, IREE and data.js come down to these rows."""
 
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from benchpages.model import Better, Result, Submission
-from benchpages.readers.facts import hardware, timestamp
+from msgspec import Struct, ValidationError, convert
+
+from benchpages.model import Better, Result
+from benchpages.readers.facts import is_figure
 from benchpages.readers.results import around, measured, unmeasured
-from benchpages.readers.source import Reader, Source
 
 Row = dict[str, Any]
 
@@ -26,14 +27,15 @@ _AGGREGATE = re.compile(r"(.+)_(mean|median|stddev|cv|BigO|RMS)")
 _ARGUMENT = re.compile(r"(?:([A-Za-z_][\w ]*):)?(-?\d[\w.]*)")
 
 
-def _read(source: Source) -> Iterator[Submission]:
-    context = source.json.get("context", {})
-    yield source.submission(
-        results_of(source.json["benchmarks"]),
-        harness="google-benchmark",
-        measured_at=timestamp(context.get("date")),
-        hardware=hardware(cores=context.get("num_cpus")),
-    )
+class _Fields(Struct):
+    """What a row has beside its counters."""
+
+    name: str = ""
+    run_name: str = ""
+    aggregate_name: str = ""
+    time_unit: str = "ns"
+    real_time: float | None = None
+    repetitions: int | None = None
 
 
 def results_of(rows: Iterable[Row]) -> Iterator[Result]:
@@ -64,36 +66,47 @@ def split_name(full_name: str) -> tuple[str, dict[str, str]]:
 
 
 def _name_and_aggregate(row: Row) -> tuple[str, str]:
-    if "run_name" in row:
-        return row["run_name"], row.get("aggregate_name", "")
-    found = _AGGREGATE.fullmatch(row["name"])
-    return (found[1], found[2]) if found and row.get("run_type") != "iteration" else (row["name"], "")
+    fields = convert(row, _Fields)
+    if fields.run_name:
+        return fields.run_name, fields.aggregate_name
+    found = _AGGREGATE.fullmatch(fields.name)
+    return (found[1], found[2]) if found and row.get("run_type") != "iteration" else (fields.name, "")
+
+
+def with_aggregates_named(rows: list[Row]) -> list[Row]:
+    """For text and CSV, in which only its name tells an aggregate, and its iterations are the repetitions."""
+    summarised = {row["name"].removesuffix("_mean") for row in rows if row["name"].endswith("_mean")}
+    for row in rows:
+        name, _, statistic = row["name"].rpartition("_")
+        if name in summarised and "/" not in statistic:
+            row.update(run_name=name, aggregate_name=statistic, repetitions=row.get("iterations"))
+    return rows
 
 
 def _results(name: str, params: dict[str, str], rows: dict[str, list[Row]]) -> Iterator[Result]:
     repetitions = rows[""]
-    if any(row.get("error_occurred") for row in repetitions):
-        yield unmeasured(name, "failed", params=params)
+    if failure := next((row for row in repetitions if row.get("error_occurred")), None):
+        yield unmeasured(name, "failed", params=params, reason=str(failure.get("error_message", "")))
         return
     if any(row.get("skipped") for row in repetitions):
         yield unmeasured(name, "skipped", params=params)
         return
     taken = repetitions or rows["median"] or rows["mean"]
-    if not taken:
-        raise ValueError(f"{name} has no repetition, median or mean")
+    if not taken or not all(is_figure(row.get("real_time")) for row in taken):
+        raise ValidationError(f"{name} has no repetition, median or mean with a `real_time`")
     for key in dict.fromkeys(["real_time", *(key for row in taken for key in row if _is_figure(key, row))]):
         unit, better = _unit(key, taken[0])
         series: dict[str, Any] = {"params": params, "metric": _TIMES.get(key, key), "better": better}
+        values = [row[key] for row in taken if _is_figure(key, row)]
         if repetitions:
-            values = [row[key] for row in taken if key in row or key == "real_time"]
             yield measured(name, None, unit, samples=values, **series)
         else:
-            spread = around(taken[0][key], next(iter(rows["stddev"]), {}).get(key), "stddev")
-            yield measured(name, taken[0][key], unit, count=taken[0].get("repetitions"), **spread, **series)
+            spread = around(values[0], next(iter(rows["stddev"]), {}).get(key), "stddev")
+            yield measured(name, values[0], unit, count=taken[0].get("repetitions"), **spread, **series)
 
 
 def _is_figure(key: str, row: Row) -> bool:
-    return key not in _NO_COUNTERS and type(row[key]) in (int, float)
+    return key not in _NO_COUNTERS and is_figure(row.get(key))
 
 
 def _unit(key: str, row: Row) -> tuple[str, Better | None]:
@@ -104,10 +117,3 @@ def _unit(key: str, row: Row) -> tuple[str, Better | None]:
     # The file does not say which counters are rates; their names may.
     rate = re.fullmatch(r"(.+)(?:_per_sec(?:ond)?|/s(?:ec)?)", key)
     return (f"{rate[1]}/s", "higher") if rate else ("", None)
-
-
-def _recognises(source: Source) -> bool:
-    return source.has_keys("context", "benchmarks") or "real_time" in source.first_item("benchmarks")
-
-
-READER = Reader("google-benchmark", _recognises, _read)

@@ -1,32 +1,31 @@
 """A table with a result a row, as a script or a spreadsheet saves it."""
 
-import csv
-import io
 import json
 import logging
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Any
 
-from benchpages.model import Run, Submission
+from benchpages.model import Pairs, Run, Submission
+from benchpages.readers.formats.csv.params import PARAM_PREFIX, measurement_column
 from benchpages.readers.formats.entries import pairs, result_of
 from benchpages.readers.numbers import NumberStyle, split_unit
 from benchpages.readers.source import Reader, Source
+from benchpages.readers.tables import Table, find_table
 from benchpages.units import base_unit
 
 log = logging.getLogger(__name__)
 
-# A title, notes or log lines may stand above the header.
-MAX_LINES_ABOVE_HEADER = 100
-_DELIMITERS = ",;\t|"
 _SYNONYMS = {
     **dict.fromkeys(("name", "benchmark name", "test", "test name"), "benchmark"),
     **dict.fromkeys(("result", "score"), "value"),
     "units": "unit",
 }
-_KNOWN = ("benchmark", "value", "unit", "metric", "params", "better", "status", "version", "stddev", "range")
+_KNOWN = (
+    *("benchmark", "value", "unit", "metric", "params", "better", "status", "version", "stddev", "range"),
+    "error",
+)
 _OF_RUN = ("commit", "machine", "env")
 # They differ from run to run, so they must not become params.
 _IGNORED = (
@@ -38,77 +37,58 @@ _TOTALS = ("total", "totals", "sum", "average", "grand total")
 _FAILED = ("nan", "inf", "-inf", "infinity", "failed", "fail", "error", "n/a", "#n/a", "na")
 
 
-@dataclass(frozen=True)
-class _Header:
-    line: int
-    delimiter: str
-    # Each column's meaning: a known word, or else its title.
-    columns: list[str]
-    # Those that hold values: `value`, and titles with a unit such as `Time (ms)`.
-    values: list[str]
-
-
 def _column(title: str) -> str:
     word = " ".join(title.lower().replace("_", " ").split())
     word = _SYNONYMS.get(word, word)
     return word if word in (*_KNOWN, *_OF_RUN, *_IGNORED) else title.strip()
 
 
-def _header(source: Source) -> _Header | None:
-    above = source.plain_text.split("\n", MAX_LINES_ABOVE_HEADER + 1)[: MAX_LINES_ABOVE_HEADER + 1]
-    for index, line in enumerate(above):
-        for delimiter in _DELIMITERS:
-            if delimiter in line and len(line) < csv.field_size_limit():
-                titles = next(csv.reader([line.lstrip("# ")], delimiter=delimiter, skipinitialspace=True), [])
-                columns = [_column(title) for title in titles]
-                values = ["value"] if "value" in columns else list(filter(_WITH_UNIT.fullmatch, columns))
-                if "benchmark" in columns and values:
-                    return _Header(index, delimiter, columns, values)
-    return None
+def _value_columns(columns: list[str]) -> list[str]:
+    """`value`, or else the titles with a unit, such as `Time (ms)`."""
+    if "value" in columns:
+        return ["value"]
+    return [
+        column for column in columns if _WITH_UNIT.fullmatch(column) and not column.startswith(PARAM_PREFIX)
+    ]
 
 
-def _rows(source: Source, header: _Header) -> Iterator[tuple[int, dict[str, str]]]:
-    body = "".join(source.text.split("\n", header.line + 1)[header.line + 1 :])
-    reader = csv.reader(io.StringIO(body), delimiter=header.delimiter, skipinitialspace=True, strict=True)
-    width = max(place for place, column in enumerate(header.columns, 1) if column not in _IGNORED)
-    try:
-        for cells in reader:
-            line = header.line + 1 + reader.line_num
-            cells = [cell.strip() for cell in cells]
-            comment = bool(cells) and cells[0].startswith(("#", "```")) and not any(cells[1:])
-            if not any(cells) or comment or list(map(_column, cells)) == header.columns:
-                continue
-            if len(cells) < width or any(cells[len(header.columns) :]):
-                raise source.error(
-                    f"has {len(cells)} cells where the header has {len(header.columns)}. Complete or remove"
-                    f" the row, and put quotes around a cell that holds {header.delimiter!r}.",
-                    line,
-                )
-            yield line, dict(zip(header.columns, cells, strict=False))
-    except csv.Error as error:
-        line = header.line + 1 + reader.line_num
-        raise source.error(f"is cut off or broken CSV ({error}). Check its quotes.", line) from error
+def _table(source: Source) -> Table | None:
+    def is_header(titles: list[str]) -> bool:
+        columns = list(map(_column, titles))
+        return "benchmark" in columns and bool(_value_columns(columns))
+
+    return find_table(source, is_header)
 
 
 def _read(source: Source) -> Iterator[Submission]:
-    header = _header(source)
-    if header is None:
+    table = _table(source)
+    if table is None:
         raise source.error(
             "has no header row with the columns name and value. Start it with name,value,unit."
         )
-    named = [column for column in header.columns if column not in _IGNORED]
+    columns = list(map(_column, table.titles))
+    values = _value_columns(columns)
+    named = [column for column in columns if column not in _IGNORED]
     if len(set(named)) < len(named):
-        raise source.error("has two columns of one meaning. Rename or remove one.", header.line + 1)
-    params = [column for column in named if column not in (*_KNOWN, *_OF_RUN, *header.values)]
+        raise source.error("has two columns of one meaning. Rename or remove one.", table.line)
+    cells = table.rows(required=columns.index(named[-1]) + 1)
+    rows = _without_total(source, [(line, dict(zip(columns, row, strict=True))) for line, row in cells])
+    params = [column for column in named if column not in (*_KNOWN, *_OF_RUN, *values)]
+    if suspect := measurement_column([row for _line, row in rows], params):
+        raise source.error(
+            f"the column {suspect[:80]!r} looks like measurements, and as a param it would start a new"
+            f" series in each run. Remove it, or give its figures rows of their own with a `metric` column."
+            f" If it is a param, call it {PARAM_PREFIX + suspect[:80]!r}.",
+            table.line,
+        )
     if params:
         log.info(f"{source.name}: these columns are params, and tell series apart: {', '.join(params)}")
-    rows = _without_total(source, list(_rows(source, header)))
-    style = NumberStyle.of((row[column] for _line, row in rows for column in header.values), header.delimiter)
-    runs: dict[tuple[str, ...], dict[object, dict[str, Any]]] = defaultdict(dict)
+    style = NumberStyle.of((row[column] for _line, row in rows for column in values), table.delimiter)
+    runs: dict[tuple[str, str, Pairs], dict[object, dict[str, Any]]] = defaultdict(dict)
     for line, row in rows:
         try:
-            for entry in _entries(row, header.values, params, style):
-                _add(runs[tuple(row.get(key, "") for key in _OF_RUN)], entry)
+            for entry in _entries(row, values, params, style):
+                _add(runs[_run_key(row)], entry)
         except ValueError as error:
             raise source.error(str(error), line) from error
     if not runs:
@@ -116,8 +96,12 @@ def _read(source: Source) -> Iterator[Submission]:
     historic = len({commit for commit, _machine, _env in runs}) > 1
     for (commit, machine, env), entries in runs.items():
         results = tuple(map(result_of, entries.values()))
-        run = Run(commit=commit.lower(), machine=machine, env=_pairs("env", env), results=results)
+        run = Run(commit=commit.lower(), machine=machine, env=dict(env), results=results)
         yield Submission(run, source.name, historic=historic)
+
+
+def _run_key(row: dict[str, str]) -> tuple[str, str, Pairs]:
+    return row.get("commit", ""), row.get("machine", ""), tuple(_pairs("env", row.get("env", "")).items())
 
 
 def _without_total(
@@ -137,12 +121,15 @@ def _entries(
     for column in values:
         entry: dict[str, Any] = {key: row[key] for key in _KNOWN if row.get(key) and key != "value"}
         entry["params"] = _pairs("params", row.get("params", "")) | {
-            key: row[key] for key in params if row[key]
+            key.removeprefix(PARAM_PREFIX).strip(): row[key] for key in params if row[key]
         }
         if titled := _WITH_UNIT.fullmatch(column):
             entry["unit"] = titled[2]
             if _column(titled[1]) != "value":
                 entry["metric"] = titled[1].strip().lower()
+        if re.fullmatch(r"[±\d.,eE+\s-]+%?", entry.get("error", "")):
+            # A margin of error, not a message.
+            entry.setdefault("range", entry.pop("error"))
         if "stddev" in entry:
             entry["stddev"] = style.number(entry["stddev"])
         if row[column].lower() in (*_FAILED, "skipped"):
@@ -152,6 +139,8 @@ def _entries(
             if unit and entry.setdefault("unit", unit) != unit:
                 raise ValueError(f"{row[column][:80]!r} is not in {entry['unit']}. Give the unit once.")
             entry["value"] = style.number(figure)
+        elif "error" in entry:
+            entry.setdefault("status", "failed")
         elif len(values) > 1:
             continue
         if not entry.get("benchmark") or not (row[column] or "status" in entry):
@@ -168,6 +157,7 @@ def _add(entries: dict[object, dict[str, Any]], entry: dict[str, Any]) -> None:
     unit, factor = base_unit(first.get("unit", ""))
     if result.value is None or "value" not in first:
         first["status"] = first.get("status", "ok") if result.value is not None else result.status
+        first["error"] = first.get("error") or entry.get("error")
     elif unit != result.unit:
         raise ValueError(
             f"{result.benchmark[:80]!r} is in {unit} above. Tell the two apart by a metric column."
@@ -187,4 +177,4 @@ def _pairs(key: str, cell: str) -> dict[str, str]:
     return {name.strip(): value.strip() for name, _equals, value in items}
 
 
-READER = Reader("csv", lambda source: _header(source) is not None, _read)
+READER = Reader("csv", lambda source: _table(source) is not None, _read)

@@ -1,0 +1,103 @@
+"""JMH: `-rf json`, which kotlinx-benchmark writes too, `-rf csv`, `-rf scsv` and the console."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from msgspec import Struct, convert
+
+from benchpages.model import Result, Submission
+from benchpages.readers.formats.jmh import console
+from benchpages.readers.formats.jmh.scores import NO_SCORE, Score, metric, params_of
+from benchpages.readers.numbers import NumberStyle, cell_number
+from benchpages.readers.results import between, measured
+from benchpages.readers.source import Reader, Source
+from benchpages.readers.tables import Table, table_with
+
+# The score of `p0.99` is taken over all samples, so it is not the median of each iteration's.
+_PERCENTILE = re.compile(r"p\d\.\d+$")
+_COLUMNS = ("Benchmark", "Mode", "Samples", "Score", "Unit")
+
+
+class _Figures(Struct, rename="camel"):
+    score: float
+    score_unit: str
+    score_confidence: tuple[float, float] | None = None
+    score_percentiles: dict[str, float] = {}
+    raw_data: list[list[float]] | None = None
+
+
+class _Entry(Struct, rename="camel"):
+    benchmark: str
+    mode: str
+    primary_metric: _Figures
+    threads: float = 1
+    params: dict[str, Any] | None = None
+    secondary_metrics: dict[str, _Figures] | None = None
+
+
+def _read(source: Source) -> Iterator[Submission]:
+    if _is_json(source) or not source.plain_text:
+        # What is not finite is written as a string.
+        entries = convert(source.json, list[_Entry], strict=False)
+        yield source.submission((result for entry in entries for result in _results(entry)), harness="jmh")
+    elif table := table_with(source, *_COLUMNS):
+        yield source.submission(_from_csv(table), harness="jmh")
+    else:
+        log = console.Log(source)
+        yield source.submission(log.results(), harness="jmh", crash=log.crash)
+
+
+def _results(entry: _Entry) -> Iterator[Result]:
+    params = params_of(entry.params, entry.threads)
+    for label, figures in [("", entry.primary_metric), *(entry.secondary_metrics or {}).items()]:
+        if figures.score_unit == NO_SCORE:
+            continue
+        name, unit = entry.benchmark, figures.score_unit
+        series = metric(name, label, entry.mode, unit)
+        samples = [sample for fork in figures.raw_data or () for sample in fork]
+        is_percentile = _PERCENTILE.search(label)
+        if samples and not is_percentile:
+            yield measured(name, None, unit, params=params, samples=samples, **series)
+            continue
+        score = figures.score if is_percentile else figures.score_percentiles.get("50.0", figures.score)
+        low, high = figures.score_confidence or (None, None)
+        # The interval is that of the mean, and a median may lie outside it.
+        spread = between(low, high, "interval") if score == figures.score else {}
+        yield measured(name, score, unit, params=params, **spread, **series)
+
+
+def _from_csv(table: Table) -> Iterator[Result]:
+    rows = list(table.records(*_COLUMNS, "Threads"))
+    # The title holds 99.9 in the machine's locale, like every figure.
+    error = next((title for title in table.titles if title.lower().startswith("score error")), "")
+    style = NumberStyle.of([*re.findall(r"\d+[.,]\d", error), *(row["Score"] for _line, row in rows)])
+    for line, row in rows:
+        if row["Unit"] == NO_SCORE:
+            continue
+        benchmark, _, label = row["Benchmark"].partition(":")
+        params = {
+            title[7:]: cell for title, cell in row.items() if title.lower().startswith("param: ") and cell
+        }
+        threads = cell_number(table.source, line, row.get("Threads") or "1", style)
+        yield Score(
+            benchmark,
+            label,
+            params_of(params, threads),
+            row["Mode"],
+            count=int(row["Samples"]) if row["Samples"].isdecimal() else None,
+            value=cell_number(table.source, line, row["Score"], style),
+            margin=cell_number(table.source, line, row.get(error) or "NaN", style),
+            unit=row["Unit"],
+        ).result()
+
+
+def _is_json(source: Source) -> bool:
+    return "primaryMetric" in source.first_item()
+
+
+def _recognises(source: Source) -> bool:
+    return _is_json(source) or bool(table_with(source, *_COLUMNS) or console.MARK.search(source.plain_text))
+
+
+READER = Reader("jmh", _recognises, _read, prefers_json=True)

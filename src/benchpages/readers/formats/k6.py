@@ -1,0 +1,84 @@
+"""k6's summary: `--summary-export`, the data of `handleSummary`, and the versioned JSON summary."""
+
+import re
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+from msgspec import Struct, convert
+
+from benchpages.model import Better, Result, Submission
+from benchpages.readers.facts import is_figure
+from benchpages.readers.results import measured
+from benchpages.readers.source import Reader, Source
+
+# `--summary-export` does not say what a metric contains. These are k6's own times and sizes.
+_TIME = re.compile(
+    r"http_req_\w+|(?:iteration|group|grpc_req|ws_session)_duration|ws_connecting|ws_ping"
+    r"|browser_(?:http_req_duration|web_vital_(?!cls)\w+)"
+)
+_DATA = re.compile(r"(?:browser_)?data_(?:sent|received)")
+_UNITS = {"time": "ms", "data": "B"}
+_SHARES: dict[str, Better] = {
+    "checks": "higher",
+    "http_req_failed": "lower",
+    "browser_http_req_failed": "lower",
+}
+_TREND_STATISTIC = re.compile(r"avg|med|min|max|p\([\d.]+\)")
+
+
+class _Metric(Struct):
+    values: dict[str, Any]
+    name: str = ""
+    contains: str | None = None
+
+
+def _metrics(source: Source) -> list[_Metric]:
+    document = source.json
+    if source.has_keys("results"):
+        return convert(convert(document["results"], dict[str, Any]).get("metrics"), list[_Metric])
+    named = convert(convert(document, dict[str, Any]).get("metrics"), dict[str, dict[str, Any]])
+    return [
+        convert((fields if "values" in fields else {"values": fields}) | {"name": name}, _Metric)
+        for name, fields in named.items()
+    ]
+
+
+def _read(source: Source) -> Iterator[Submission]:
+    # k6 writes its metrics in a random order.
+    metrics = sorted(_metrics(source), key=lambda metric: metric.name)
+    yield source.submission((result for metric in metrics for result in _results(metric)), harness="k6")
+
+
+def _results(metric: _Metric) -> Iterator[Result]:
+    """A benchmark is one of k6's metrics, such as `http_req_duration{name:home}`."""
+    family = metric.name.partition("{")[0]
+    values = {key: value for key, value in sorted(metric.values.items()) if is_figure(value)}
+    guessed = "time" if _TIME.fullmatch(family) else "data" if _DATA.fullmatch(family) else ""
+    unit = _UNITS.get(metric.contains or guessed, "")
+    result = partial(measured, metric.name)
+    if "passes" in values or "matches" in values:
+        yield result(values.get("rate", values.get("value")), "", metric="rate", better=_SHARES.get(family))
+    elif "value" in values:
+        yield result(values["value"], unit, metric="value")
+    elif statistics := list(filter(_TREND_STATISTIC.fullmatch, values)):
+        yield from (result(values[key], unit, metric=key) for key in statistics)
+    elif "count" in values:
+        yield result(values["count"], unit, metric="count")
+        if "rate" in values:
+            yield result(
+                values["rate"], f"{unit or ('req' if family == 'http_reqs' else '1')}/s", metric="rate"
+            )
+
+
+def _recognises(source: Source) -> bool:
+    if source.has_keys("metadata", "results"):
+        return isinstance(source.document["metadata"], dict) and "k6Version" in source.document["metadata"]
+    metrics = source.document["metrics"] if source.has_keys("metrics") else None
+    return isinstance(metrics, dict) and (
+        source.has_keys("root_group")
+        or not metrics.keys().isdisjoint(("http_req_duration", "iteration_duration"))
+    )
+
+
+READER = Reader("k6", _recognises, _read)

@@ -1,0 +1,101 @@
+"""llama.cpp's `llama-bench`, with `-o json`, `-o jsonl` or `-o csv`."""
+
+import re
+from collections.abc import Iterator
+from pathlib import PureWindowsPath
+from typing import Any
+
+from msgspec import Struct, convert
+
+from benchpages.model import Result, Submission
+from benchpages.readers.facts import hardware, param_text, timestamp
+from benchpages.readers.results import around, measured
+from benchpages.readers.source import Reader, Source
+from benchpages.readers.tables import table_with
+
+_KEYS = ("model_filename", "n_prompt", "n_gen", "avg_ts")
+# The settings that are params unless they have a value that has been their default. llama-bench often gains
+# settings, so any other is a param only where it tells the tests of one file apart.
+_DEFAULTS = {
+    "n_threads": (),
+    "n_batch": ("2048",),
+    "n_ubatch": ("512",),
+    "type_k": ("f16",),
+    "type_v": ("f16",),
+    "n_gpu_layers": ("99", "999", "-1"),
+    "n_cpu_moe": ("0",),
+    "split_mode": ("layer",),
+    "flash_attn": ("0", "-1", "auto"),
+    "no_kv_offload": ("0",),
+    "embeddings": ("0",),
+}
+_NO_SETTING = re.compile(r"(?:build|model|avg|stddev|samples)_.*|.*_info|test_time|n_prompt|n_gen|n_depth")
+
+
+class _Test(Struct):
+    model_filename: str
+    n_prompt: int
+    n_gen: int
+    avg_ts: float
+    n_depth: int = 0
+    stddev_ts: float | None = None
+    samples_ts: list[float] = []
+
+
+def _read(source: Source) -> Iterator[Submission]:
+    entries = convert(_entries(source) or source.json, list[dict[str, Any]])
+    settings = [
+        {key: _setting(value) for key, value in entry.items() if not _NO_SETTING.fullmatch(key)}
+        for entry in entries
+    ]
+    first = entries[0] if entries else {}
+    differing = {
+        key for one in settings for key in one if one[key] != settings[0].get(key)
+    } - _DEFAULTS.keys()
+    yield source.submission(
+        (
+            _result(convert(entry, _Test, strict=False), own, differing)
+            for entry, own in zip(entries, settings, strict=True)
+        ),
+        harness="llama-bench",
+        measured_at=timestamp(first.get("test_time")),
+        hardware=hardware(cpu=first.get("cpu_info"), gpu=first.get("gpu_info")),
+    )
+
+
+def _setting(value: object) -> str:
+    """The CSV writes a switch as 0 or 1."""
+    return param_text(int(value) if isinstance(value, bool) else value)
+
+
+def _result(test: _Test, settings: dict[str, str], differing: set[str]) -> Result:
+    # As llama-bench's own table names it: `pp512`, `tg128` or `pp512+tg128`.
+    phases = [f"{kind}{tokens}" for kind, tokens in (("pp", test.n_prompt), ("tg", test.n_gen)) if tokens]
+    params = {"test": "+".join(phases)} | ({"n_depth": str(test.n_depth)} if test.n_depth else {})
+    params |= {
+        key: value
+        for key, value in settings.items()
+        if key in differing or value not in _DEFAULTS.get(key, (value,))
+    }
+    model = PureWindowsPath(test.model_filename).name.removesuffix(".gguf")
+    value = None if test.samples_ts else test.avg_ts
+    spread = around(value, test.stddev_ts, "stddev")
+    return measured(
+        model, value, "tokens/s", params=params, metric="throughput", samples=test.samples_ts, **spread
+    )
+
+
+def _entries(source: Source) -> list[Any]:
+    if source.first_item().keys() >= set(_KEYS):
+        return list(source.document)
+    table = table_with(source, *_KEYS)
+    return [row for _line, row in table.records(*_KEYS)] if table else source.records(*_KEYS)
+
+
+def _recognises(source: Source) -> bool:
+    return bool(
+        source.first_item().keys() >= set(_KEYS) or table_with(source, *_KEYS) or source.records(*_KEYS)
+    )
+
+
+READER = Reader("llama-bench", _recognises, _read, reads_json_lines=True)

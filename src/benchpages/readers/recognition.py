@@ -1,0 +1,77 @@
+"""Which readers a file is for, and running one so that any fault becomes a message."""
+
+import logging
+from collections.abc import Iterable, Iterator
+
+import msgspec
+
+from benchpages.errors import BenchpagesError, InputError
+from benchpages.model import Submission
+from benchpages.readers.registry import harness_readers, readers
+from benchpages.readers.source import Reader, Source
+from benchpages.readers.validation import not_unicode, validated
+
+log = logging.getLogger(__name__)
+
+
+class UnforeseenInputError(InputError):
+    """A reader raised an exception of Python's own. In a built-in reader, that is a missing check."""
+
+
+def readings(source: Source) -> list[tuple[Source, Reader]]:
+    """Each harness's share of the file, with its reader. One log may hold the output of several."""
+    found = []
+    if source.plain_text:
+        found = [(source, reader) for reader in harness_readers() if recognises(reader, source)]
+        for part in source.other_documents():
+            reader = _first(part, harness_readers())
+            if reader and not reader.reads_json_lines:
+                found.append((part, reader))
+    if not found and (reader := _first(source, readers())):
+        found.append((source, reader))
+    return found
+
+
+def _first(source: Source, candidates: Iterable[Reader]) -> Reader | None:
+    return next((reader for reader in candidates if recognises(reader, source)), None)
+
+
+def recognises(reader: Reader, source: Source) -> bool:
+    try:
+        return reader.recognises(source)
+    except (InputError, msgspec.ValidationError, UnicodeEncodeError):
+        # The reader asked for JSON, and the file has none or JSON of another shape.
+        return False
+    except Exception as error:
+        raise _unforeseen(source, reader, error) from error
+
+
+def read_as(source: Source, reader: Reader) -> Iterator[Submission]:
+    """Checked submissions. Whatever the reader raises becomes an InputError."""
+    try:
+        for submission in map(validated, reader.read(source)):
+            if submission.run.crash:
+                log.warning(
+                    f"{source.name}: the harness failed, so results may be missing: {submission.run.crash}"
+                )
+            yield submission
+    except BenchpagesError:
+        raise
+    except UnicodeEncodeError as error:
+        raise not_unicode(source.name, error) from error
+    except msgspec.DecodeError as error:
+        raise InputError(_mismatch(source, reader, str(error))) from error
+    except Exception as error:
+        raise _unforeseen(source, reader, error) from error
+
+
+def _unforeseen(source: Source, reader: Reader, error: Exception) -> InputError:
+    cause = f"{error} is missing" if isinstance(error, KeyError) else str(error)
+    return UnforeseenInputError(_mismatch(source, reader, cause))
+
+
+def _mismatch(source: Source, reader: Reader, cause: str) -> str:
+    return (
+        f"{source.name}: cannot be read as {reader.name} results ({cause[:200]}). Give the file as the"
+        " harness wrote it, or name its format with --input-format."
+    )
