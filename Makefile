@@ -3,7 +3,7 @@ BIN := .venv/bin
 
 # uv installs several times as fast as pip, so pip fetches it first. pip takes over wherever uv fails.
 UV := $(or $(shell command -v uv),$(BIN)/uv)
-install = { $(UV) --version || $(BIN)/python -m pip install --quiet --only-binary :all: uv; } >/dev/null 2>&1; \
+install = { $(UV) --version || $(BIN)/python -m pip install --quiet --no-deps --only-binary :all: uv; } >/dev/null 2>&1; \
 	$(UV) pip install --quiet --python $(BIN)/python --editable $(1) || \
 	$(BIN)/python -m pip install --quiet --editable $(1)
 

@@ -49,7 +49,7 @@ install_with_uv() {
     index=$("$python" -m pip config list 2>/dev/null | sed -n "s/^[^=]*\.index-url='\(.*\)'$/\1/p" | head -n 1)
     if [ -n "$index" ]; then export UV_DEFAULT_INDEX="${UV_DEFAULT_INDEX:-${PIP_INDEX_URL:-$index}}"; fi
     uv=$(command -v uv) || {
-        "$python" -m pip install --quiet --disable-pip-version-check --no-compile --no-warn-script-location \
+        "$python" -m pip install --quiet --disable-pip-version-check --no-cache-dir --no-compile --no-deps \
             --only-binary :all: --target "$home/uv" uv && uv=$home/uv/bin/uv
     } || return
     "$python" -m venv --without-pip "$home/venv" || return

@@ -57,6 +57,8 @@ def trial(installer, scratch):
         "UV_CACHE_DIR": str(scratch / "uv-cache"),
         "TMPDIR": str(scratch),
     }
+    # A runner keeps the bytecode that it compiles.
+    env.pop("PYTHONDONTWRITEBYTECODE", None)
     python = Path(sys.base_prefix, "bin", "python3")
     first_command = ["ci", "--results", scratch / "run.json", "--publish", "branch"]
     start = clocks()

@@ -122,6 +122,17 @@ def test_the_gate_tells_a_slowed_commit_from_an_unchanged_one_and_bisect_finds_i
     assert {point["commit"] for point in repo.export()} == set(commits[1:])
 
 
+def test_the_pytest_command_that_init_writes_runs_only_what_is_asked_for(repo, monkeypatch):
+    monkeypatch.setenv("PYTEST_PLUGINS", "pytest_benchmark.plugin")
+    unwanted = "\n\ndef test_other(benchmark):\n    assert not 'run'\n"
+    files = {"suite/test_speed.py": TEST + unwanted, "suite/conftest.py": CONFTEST}
+    repo.commit(files=files | {"toy.py": LIBRARY.format(FAST)})
+    # This environment has all that the set-up would download.
+    repo.run("init", "--setup", "mkdir -p .benchpages-env/Scripts && touch .benchpages-env/Scripts/activate")
+    assert repo.run("run", "--bench", "suite/test_speed.py::test_work").out == "Measured 1 commit.\n"
+    assert [point["value"] for point in repo.export()] == pytest.approx([FAST], rel=0.001)
+
+
 def test_asv_builds_each_commit_in_an_environment_of_its_own_outside_the_work_tree(repo):
     install = "python -c \"import shutil, site; shutil.copy('toy.py', site.getsitepackages()[0])\""
     files = asv_files(
