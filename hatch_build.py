@@ -17,9 +17,6 @@ IN_PACKAGE = "benchpages/site"
 
 
 class ChartRuntime(BuildHookInterface):
-    def dependencies(self) -> list[str]:
-        return ["altair>=6,<7"]
-
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
         self._scratch = TemporaryDirectory()
         source = Path(self.root, "src", IN_PACKAGE)

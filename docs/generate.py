@@ -96,12 +96,16 @@ def settings():
                 rows.append([f"`{key}`", shown, about["description"]])
         return table(["key", "default", "meaning"], rows)
 
+    def sections(schema, prefix=""):
+        for key, about in schema["properties"].items():
+            if name := about.get("items", about).get("$ref", "").rpartition("/")[2]:
+                title = f"[[{prefix}{key}]]" if "items" in about else f"[{prefix}{key}]"
+                yield f"### `{title}`\n\n{schemas[name]['description']}\n"
+                yield keys(schemas[name])
+                yield from sections(schemas[name], f"{prefix}{key}.")
+
     yield keys(schemas["Settings"])
-    for key, about in schemas["Settings"]["properties"].items():
-        if name := about.get("items", about).get("$ref", "").rpartition("/")[2]:
-            title = f"[[{key}]]" if "items" in about else f"[{key}]"
-            yield f"### `{title}`\n\n{schemas[name]['description']}\n"
-            yield keys(schemas[name])
+    yield from sections(schemas["Settings"])
 
 
 def generated():

@@ -1,5 +1,5 @@
 <?xml version="1.0" encoding="utf-8"?>
-{% set home = (site.url.removesuffix("index.html").rstrip("/") ~ "/" ~ folder) if site.url else "" %}
+{% set home = site.url and links.folder_url(site.url) ~ folder %}
 {% set urn = "urn:benchpages:" ~ (history.branch | urlencode) %}
 <feed xmlns="http://www.w3.org/2005/Atom">
 <id>{{ urn }}:{{ history.line[0].sha if history.line else "regressions" }}</id>
@@ -9,10 +9,11 @@
 <link rel="self" href="{{ home }}regressions.xml"/>
 <link href="{{ links.changes_url(home) }}"/>
 {% for before, commit, changes in feed %}
-{% set worst = changes | max(attribute="size") %}
+{# Open ones come first, so the title names a state only when none is left open. #}
+{% set worst = changes[0] %}
 <entry>
 <id>{{ urn }}:regression:{{ commit.sha }}</id>
-<title>{{ words.short_name(worst.series.benchmark) }} {{ words.change_text(worst.ratio, true, worst.unit) }}{{ ", and %d more," % (changes | length - 1) if changes | length > 1 }} at {{ commit.sha[:8] }}</title>
+<title>{{ worst.state | capitalize ~ ": " if worst.state != "open" }}{{ words.short_name(worst.series.benchmark) }} {{ words.change_text(worst.ratio, true, worst.unit) }}{{ ", and %d more," % (changes | length - 1) if changes | length > 1 }} at {{ commit.sha[:8] }}</title>
 <updated>{{ words.timestamp(commit.date) }}</updated>
 <link href="{{ links.changes_url(home, commit.sha) }}"/>
 <content type="xhtml"><div xmlns="http://www.w3.org/1999/xhtml">

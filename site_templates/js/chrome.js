@@ -36,7 +36,7 @@ function closeMenus(except) {
 }
 
 function onKey(event) {
-  const search = document.querySelector(".search");
+  const search = document.querySelector(".search") ?? document.getElementById("find");
   if (event.key === "Escape") closeMenus(null);
   if (event.key === "/" && search && !event.target.matches("input, select, textarea")) {
     event.preventDefault();

@@ -55,12 +55,21 @@ export function newSearchBox(label) {
 export function copyButton(label, makeText) {
   const button = el("button", { type: "button", "aria-live": "polite" }, label);
   button.addEventListener("click", async () => {
-    await copy(makeText());
+    await copy(await makeText());
     button.focus();
     button.textContent = "Copied";
     setTimeout(() => (button.textContent = label), 1500);
   });
   return button;
+}
+
+/** Text to paste elsewhere. */
+export function copyable(text) {
+  return el(
+    "div.copyable",
+    el("pre", { tabindex: 0 }, text),
+    copyButton("Copy", () => text),
+  );
 }
 
 async function copy(text) {

@@ -46,3 +46,16 @@ export function groupBy(items, keyOf) {
   }
   return groups;
 }
+
+/** Acts once, when the element comes near the screen. */
+export function whenSeen(element, act) {
+  const observer = new IntersectionObserver(
+    (entries) => {
+      if (!entries.some((entry) => entry.isIntersecting)) return;
+      observer.disconnect();
+      act();
+    },
+    { rootMargin: "600px" },
+  );
+  observer.observe(element);
+}

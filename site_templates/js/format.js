@@ -81,9 +81,21 @@ export function shortName(benchmark, group = "") {
   return rest && rest.length < short.length ? rest : short;
 }
 
+/** The start of a name that `short` leaves out; all of it, if `short` is not its end. */
+export function moduleOf(benchmark, short) {
+  return benchmark.endsWith(short) ? benchmark.slice(0, -short.length).replace(/[.:/]+$/, "") : benchmark;
+}
+
 export function paramValue(value) {
   const bare = /^'.+'$/s.test(value) ? value.slice(1, -1) : value;
   return bare.length > LONG_PATH && bare.startsWith("/") ? `…/${bare.split("/").at(-1)}` : bare;
+}
+
+/** With its middle left out if it is too long: names differ most at their ends. */
+export function elided(text, most) {
+  if (text.length <= most) return text;
+  const end = Math.max(Math.floor((most - 1) / 2), 1);
+  return `${text.slice(0, Math.max(most - 1 - end, 1))}…${text.slice(-end)}`;
 }
 
 export const isUnnamed = (key) => /^param\d+$/.test(key);

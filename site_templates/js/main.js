@@ -2,20 +2,36 @@
 import { followAsvLink } from "./asv-links.js";
 import { restoreTheme, startChrome } from "./chrome.js";
 import { MissingFile } from "./data/load.js";
-import { el, fill } from "./dom.js";
+import { el } from "./dom.js";
+import { restoreScroll } from "./memory.js";
 import { notice } from "./parts.js";
+import { startSearch } from "./search.js";
 import { onChange } from "./state.js";
 import "./custom.js";
 
 function explain(error) {
-  if (!(error instanceof MissingFile)) return;
+  if (!(error instanceof MissingFile) || document.getElementById("stale")) return;
   const reload = el(
     "button.link-button",
     { type: "button", onclick: () => location.reload() },
     "Reload the page",
   );
   const why = "The site was probably published again since this page was opened. ";
-  fill(document.querySelector("main"), notice("Some data could not be loaded", why, reload));
+  const card = notice("Some data could not be loaded", why, reload);
+  document.querySelector("main").prepend(Object.assign(card, { id: "stale" }));
+}
+
+let pressed = Promise.resolve();
+
+/** Pressing a button leaves a field, which changes the state. Drawing then would take the button from under the click. */
+function onPress() {
+  pressed = new Promise((resolve) => {
+    const release = new AbortController();
+    const end = () => [release.abort(), setTimeout(resolve)];
+    // A native menu keeps the release to itself, but then its `input` event follows.
+    for (const type of ["mouseup", "dragend", "contextmenu", "input"])
+      addEventListener(type, end, { signal: release.signal });
+  });
 }
 
 /** Drawings take turns, so a slow one never paints over a newer one; states passed meanwhile are skipped. */
@@ -27,8 +43,10 @@ async function run(setUp, root) {
     waiting += 1;
     root.setAttribute("aria-busy", "true");
     const take = async () => {
+      await pressed;
       if (--waiting) return;
       await draw();
+      restoreScroll();
       if (!waiting) root.removeAttribute("aria-busy");
     };
     turn = turn.then(take).catch((error) => {
@@ -43,13 +61,20 @@ async function run(setUp, root) {
 /** `views/x.js` exports `xView`, which sets the view up once and returns what draws it for the current state. */
 async function start() {
   startChrome();
+  startSearch();
+  addEventListener("mousedown", () => document.activeElement?.matches("input") && onPress());
   const { page } = document.body.dataset;
   const [view, id] = page === "index" ? ["overview", "list"] : [page, "view"];
   const root = document.getElementById(id);
   if (page === "index") onChange(followAsvLink);
   if (!root) return;
   root.setAttribute("aria-busy", "true");
-  await run((await import(`js/views/${view}.js`))[`${view}View`], root);
+  try {
+    await run((await import(`js/views/${view}.js`))[`${view}View`], root);
+  } catch (error) {
+    root.removeAttribute("aria-busy");
+    throw error;
+  }
 }
 
 restoreTheme();

@@ -1,11 +1,20 @@
 // What the views share. `parts.html` makes the same markup for the pages.
+import { FAILED, SKIPPED } from "./data/tiles.js";
 import { el } from "./dom.js";
-import { changeText, joined, paramsText, seriesName, shortHash, shortName, whole } from "./format.js";
+import { joined, moduleOf, paramsText, readable, seriesName, shortHash, shortName, whole } from "./format.js";
+import { recalled, remember } from "./memory.js";
 import { commitUrl, seriesUrl, site } from "./site.js";
 
 export const hashLink = (sha) => el("a.hash", { href: commitUrl(sha) }, shortHash(sha));
 export const link = (href, text) => href && el("a", { href }, text);
 export const tagPills = (commit) => commit.tags.map((tag) => el("span.pill.tag", tag));
+
+export function pointText(point, unit) {
+  return { [FAILED]: "failed", [SKIPPED]: "skipped" }[point.status] ?? readable(point.value, unit);
+}
+
+/** A long name wraps between its parts. */
+export const breakable = (name) => name.split(/(?<=[./]|::)/).map((part) => [part, el("wbr")]);
 
 export function setTitle(text) {
   document.title = `${text} · ${site.title}`;
@@ -17,29 +26,21 @@ export function seriesLink(series, table, { place = table.label, sha, remark } =
   return el(
     "a.name",
     { href: seriesUrl(series, table, sha), title: seriesName(series) },
-    el("b", short),
-    el(
-      "small",
-      joined(
-        remark,
-        paramsText(series.params),
-        metric,
-        place,
-        short !== series.benchmark && series.benchmark,
-      ),
-    ),
+    el("b", breakable(short)),
+    el("small", joined(remark, paramsText(series.params), metric, place, moduleOf(series.benchmark, short))),
   );
 }
 
-export function changePill(change, unit) {
+export function changePill(change) {
   const kind = { open: change.verdict, unconfirmed: "unconfirmed" }[change.state] ?? "";
   const doubt = change.state === "unconfirmed" ? "?" : "";
-  return el(
-    `span.pill.${kind}`,
-    { title: change.state },
-    changeText(change.ratio, change.verdict, unit) + doubt,
-  );
+  return el(`span.pill.${kind}`, { title: change.state }, change.text + doubt);
 }
+
+// What moves a series without being a change of the code.
+export const MILESTONES = { break: "Break", hardware: "New hardware", runners: "Other runners" };
+export const milestoneIcon = (kind) =>
+  el(`i.icon.${kind}-icon`, { "aria-hidden": "true" }, kind[0].toUpperCase());
 
 export const sparkline = () =>
   el("svg.spark", { viewBox: "0 0 100 25", preserveAspectRatio: "none", "aria-hidden": "true" });
@@ -62,23 +63,32 @@ export function paged(list, items, makeItem, first, more = 100) {
   let shown = 0;
   const button = el("button.more", { type: "button" });
   const show = (count) => {
-    const made = items.slice(shown, (shown += count)).map((item) => makeItem(item));
+    const made = items.slice(shown, (shown += count)).flatMap((item) => makeItem(item));
     list.append(...made);
     button.hidden = shown >= items.length;
     const left = items.length - shown;
     button.textContent = left > more ? `Show ${more} more of ${whole(left)}` : `Show ${left} more`;
     return made;
   };
-  button.addEventListener("click", () => show(more)[0].querySelector("a, summary")?.focus());
-  show(first);
+  const [top] = show(first);
+  // A list is known again by its length and by where its first item leads.
+  const key = `list ${items.length} ${top?.querySelector("a")?.href}`;
+  if (recalled(key)) show(recalled(key) - shown);
+  button.addEventListener("click", () => {
+    show(more)[0].querySelector("a, summary")?.focus();
+    remember(key, shown);
+  });
   return [list, button];
 }
 
-/** A `<details>` whose body is made when it is first opened. */
-export function fold(selector, summary, makeBody, open = false) {
-  const details = el(`details.fold${selector}`, { open }, el("summary", summary));
+/** A `<details>` whose body is made when it is first opened. `scope` tells like folds of one page apart. */
+export function fold(selector, summary, makeBody, open = false, scope = "") {
+  const details = el(`details.fold${selector}`, el("summary", summary));
+  const key = `fold ${scope} ${details.textContent}`;
   const build = () => details.append(...[makeBody()].flat(Infinity).filter(Boolean));
-  if (open) build();
+  details.open = recalled(key) ?? open;
+  if (details.open) build();
   else details.addEventListener("toggle", build, { once: true });
+  details.firstChild.addEventListener("click", () => remember(key, !details.open));
   return details;
 }

@@ -12,6 +12,9 @@ export function fragment(state) {
   return [...state].map(([key, value]) => `${encode(key)}=${encode(value)}`).join("&");
 }
 
+/** An address of this site that works from elsewhere, if the config says where the site is served. */
+export const publicUrl = (address) => new URL(address, site.url || location.href).href;
+
 export function commitUrl(sha) {
   return pageUrl("commit", [["commit", sha]]);
 }
@@ -38,6 +41,12 @@ export function sourceUrl(sha) {
 
 export function diffUrl(base, head) {
   return site.diffUrl.replaceAll("{base}", base).replaceAll("{head}", head);
+}
+
+export function suspectsUrl(before, commit) {
+  return (
+    (commit.position - before.position === 1 && sourceUrl(commit.sha)) || diffUrl(before.sha, commit.sha)
+  );
 }
 
 export function webUrl(url) {

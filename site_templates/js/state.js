@@ -8,13 +8,19 @@ export function state() {
   return new URLSearchParams(location.hash.slice(1));
 }
 
-/** Set keys to a value or a list; an empty one is removed. A spell of typing is one step of Back. */
-export function update(changes, { typing = false, replace = false } = {}) {
+/** The state with some keys set to a value or a list. An empty one removes its key. */
+export function stateWith(changes) {
   const next = state();
   for (const [key, value] of Object.entries(changes)) {
     next.delete(key);
     for (const one of Array.isArray(value) ? value : value ? [value] : []) next.append(key, one);
   }
+  return next;
+}
+
+/** Goes to `stateWith(changes)`. A spell of typing is one step of Back. */
+export function update(changes, { typing = false, replace = false } = {}) {
+  const next = stateWith(changes);
   const url = new URL(location.href);
   url.hash = fragment(next);
   if (url.hash === location.hash) return;

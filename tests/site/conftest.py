@@ -2,6 +2,7 @@ from contextlib import ExitStack
 
 import pytest
 from support import sites
+from support import tangle as tangled
 from support.browser import Visit, chromium, hosting
 
 
@@ -27,6 +28,11 @@ def story(tmp_path_factory, host):
 @pytest.fixture(scope="session")
 def hostile(tmp_path_factory, host):
     return sites.hostile(tmp_path_factory.mktemp("hostile"), host[0] / "hostile")
+
+
+@pytest.fixture(scope="session")
+def tangle(tmp_path_factory, host):
+    return tangled.tangle(tmp_path_factory.mktemp("tangle"), host[0] / "tangle")
 
 
 @pytest.fixture

@@ -28,11 +28,16 @@ def test_the_specs_are_valid_vega_lite():
 def test_a_chart_marks_what_explains_it(story, visit):
     user = visit(story)
     user.open("benchmark.html", ONE)
-    assert {"v1.0", "v2.0", "50% slower", "new hardware"} <= marks(user)
+    assert {"v1.0", "v2.0", "50% slower"} <= marks(user)
+    assert user.texts(".chart-key > span") == ["HNew hardware"]
+    user.page.get_by_role("button", name="New hardware").hover()
+    assert "From arm model 1 to arm model 2." in user.page.inner_text(".explains")
     assert user.page.locator(".mark-area path[d]").count() == 1
     assert "1.2 ms" in y_labels(user)
     user.open("benchmark.html", {"name": "io.write"})
-    assert "break" in marks(user)
+    user.page.get_by_role("button", name="Break").focus()
+    assert "version changed" in user.page.inner_text(".explains")
+    assert "arm; x86" in user.page.inner_text(".explains")
     assert not any("slower" in mark for mark in marks(user))
     user.open("benchmark.html", {"name": "io.seek"})
     assert "×" in marks(user)
@@ -175,7 +180,7 @@ def test_a_crowded_chart_is_split_and_its_source_is_shown(repo, tmp_path, visit)
     user = visit(published(repo, commits, tmp_path / "site"))
     user.open("benchmark.html", {"name": "m.time_x"})
     assert user.texts(".panel h2") == ["time · kind=a", "time · kind=b"]
-    assert user.unfold().inner_text("pre") == code
+    assert user.unfold().locator("pre").first.inner_text() == code
     user.choose("split", "none")
     assert user.texts(".panel h2") == ["time"]
 

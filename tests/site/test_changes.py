@@ -2,7 +2,7 @@
 
 from xml.etree import ElementTree
 
-from support.sites import CONFIG, FASTER, SITE_URL, SLOWER, SOURCE, configure, published
+from support.sites import BREAK, CONFIG, FAILS, FASTER, SITE_URL, SLOWER, SOURCE, configure, published
 
 ATOM = {"": "http://www.w3.org/2005/Atom"}
 
@@ -21,8 +21,9 @@ def test_changes_are_filtered_by_state_size_and_name(story, visit):
     assert user.texts(".event h2") == [f"Change {SLOWER}"]
     page.locator(".spark path.regression").first.wait_for(state="attached")
     user.click(page.get_by_role("button", name="All"))
-    assert user.texts(".event h2") == [f"Change {SLOWER}", f"Change {FASTER}"]
+    assert user.texts(".event h2") == [f"Change {at}" for at in (FAILS, SLOWER, BREAK, FASTER)]
     user.choose("size", "100")
+    user.unfold()
     assert user.texts(".event .pill") == ["2.5× faster"] * 2
     user.back()
     page.get_by_role("searchbox").fill("n=1000 x86")
@@ -42,12 +43,13 @@ def test_the_rule_shown_accepts_the_regression_and_the_feed_keeps_its_ids(repo, 
 
     user = visit(site)
     user.open("changes.html")
-    rule = user.unfold().inner_text("pre")
+    rule = user.unfold().locator("pre").first.inner_text()
     assert user.links(".suspects a") == [f"{SOURCE}/commit/{sha}" for sha in commits[15:11:-1]]
     assert f"{SOURCE}/compare/{commits[11]}...{commits[15]}" in user.links()
     configure(repo, CONFIG + rule)
     published(repo, commits, site.folder)
     assert badge(site, "status") == "benchmarks: no regressions"
+    assert entries(site)[0].findtext("title", namespaces=ATOM).startswith("Accepted: a ")
 
     repo.push_history(commits[25:], {"a": values[25:], "b": [7] * 15}, unit="B")
     published(repo, commits, site.folder)
@@ -64,6 +66,10 @@ def test_ranges_that_end_at_one_commit_are_one_card(repo, tmp_path, visit):
         user.open(address)
         assert user.texts(".event h2") == ["Change 15"]
         assert user.page.locator(".change", has_text="6 suspects").locator("b").inner_text() == "gap"
+        # The links of the card cover the suspects of every row.
+        assert f"{user.root}compare.html#base={commits[9]}&head={commits[15]}" in user.links(
+            ".event header a"
+        )
 
 
 def test_a_commit_shows_every_attempt_and_its_files_are_only_downloads(story, visit):

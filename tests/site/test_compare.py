@@ -4,7 +4,7 @@ import random
 from collections import Counter
 
 from support.browser import state_of
-from support.sites import BREAK, FAILS, SLOWER, published, store
+from support.sites import BREAK, FAILS, SITE_URL, SLOWER, published, store
 
 ROWS = """(sections) => sections.flatMap((section) =>
     [...section.querySelectorAll("a.name")].map((link) => [link.href, section.dataset.verdict]))"""
@@ -85,12 +85,18 @@ def test_counts_come_first_unchanged_rows_are_folded_and_markdown_is_copied(stor
         user.settle()
     assert user.texts(".tallies li") == ["6Worse", "0Better", "0Inconclusive", "10Unchanged"]
     assert len(user.texts(".change")) == 6
+    head = story.commits[50][:8]
+    page.get_by_role("searchbox").fill("n=1000")
+    assert "of the 2 of 16 series that match" in user.settle().inner_text("main")
     page.get_by_role("button", name="Copy as Markdown").click()
     page.get_by_text("Copied").wait_for()
     title, _, heads, _, *rows = page.evaluate("navigator.clipboard.readText()").splitlines()
-    assert title == f"**v2.0 → {story.commits[50][:8]}**: 6 worse, 10 unchanged"
+    assert (
+        title == f"**[v2.0 → {head}]({SITE_URL}compare.html#base=v2.0&head={head})**: 6 worse, 10 unchanged"
+    )
     assert heads == "| Benchmark | Before | After | Change | Verdict |"
     assert len(rows) == 6 and all(row.startswith(r"| lists.Sort.time\_sort(n=") for row in rows)
+    user.back()
     user.click(page.get_by_role("button", name="Swap"))
     assert user.texts(".tallies li")[:2] == ["0Worse", "6Better"]
     user.back()

@@ -10,8 +10,8 @@ def test_the_overview_can_be_read_without_javascript(story, visit):
     user = visit(story, java_script_enabled=False)
     user.page.goto(f"{user.root}index.html")
     assert user.texts(".event h2") == [f"Failing since Change {FAILS}", f"Change {SLOWER}"]
-    assert len(user.texts(".event .pill.regression")) == 3
-    assert "and 3 more at this commit" in user.text
+    assert len(user.texts(".event .pill.regression")) == 1
+    assert "worst of 6 series" in user.text
     assert "Whole suite since v2.0" in user.text
     assert "3.4 MiB" in user.text
     assert user.page.locator("#list .spark path").count() == 6

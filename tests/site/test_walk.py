@@ -13,7 +13,7 @@ def views(site):
     """Each address, and something that it must show."""
     commit = site.commits[SLOWER]
     return {
-        "index.html": "6 open regressions, 2 failing",
+        "index.html": "1 open regression, 2 failing",
         f"benchmark.html#name={SORT}&commit={commit}": "against the run before",
         "changes.html#state=all": "Accept this regression",
         f"compare.html#base=v2.0&head={site.commits[-2]}": "Worse",
@@ -83,6 +83,9 @@ def test_a_page_older_than_its_data_asks_to_be_reloaded(story, visit):
     user.page.route("**/*-changes.js", lambda route: route.fulfill(status=404))
     user.open("changes.html").get_by_role("button", name="Reload the page").wait_for()
     assert any("404" in fault for fault in user.faults)
+    user.page.route("**/*-sparklines-0.js", lambda route: route.fulfill(status=404))
+    user.open("index.html").wait_for_load_state("networkidle")
+    assert len(user.texts("#list .entry")) == 6 and "could not be loaded" not in user.text
     user.faults.clear()
 
 

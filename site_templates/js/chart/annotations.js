@@ -1,6 +1,5 @@
-// What explains a history: levels, changes, tags, failures, breaks and changes of hardware.
-import { FAILED } from "../data/tiles.js";
-import { changeText, ratioText, sizeOf } from "../format.js";
+// What explains a history: levels, changes and tags.
+import { sizeOf } from "../format.js";
 
 const CHARACTER_WIDTH = 6.6;
 const LINE_HEIGHT = 15;
@@ -8,19 +7,14 @@ const MOST_LABELS = 10;
 // More lines than this, or fewer points, and levels would only clutter.
 const MOST_LINES_WITH_LEVELS = 12;
 const LEAST_POINTS_WITH_LEVELS = 16;
-// Hosted runners change their CPU from run to run: then only the changes that moved the series are marked.
-const MOST_HARDWARE_MARKS = 6;
 
 /** `frame` places things: `xOf(commit)`, `pixelOf(x)`, `pixelOfValue(y)`, `y`, `width`, and the `first` and `last` commit in view. */
 export function annotations(catalog, lines, frame) {
-  const failed = lines.flatMap((line) => line.inView.filter(({ status }) => status === FAILED));
   return {
     levels:
       lines.length > MOST_LINES_WITH_LEVELS ? [] : lines.flatMap((line) => levels(catalog, line, frame)),
     changes: changes(catalog, lines, frame),
     tags: spaced(tags(catalog, frame).reverse(), frame).filter(({ text }) => text),
-    breaks: spaced([...breaks(lines), ...hardware(catalog, lines, frame)], frame),
-    failures: [...new Map(failed.map(({ x }) => [Math.round(frame.pixelOf(x) / 5), { x }])).values()],
   };
 }
 
@@ -40,19 +34,19 @@ function levels({ commits }, { number: line, colour, dash, series, shown }, { xO
 function changes({ commits }, lines, frame) {
   const { xOf, y, first, last } = frame;
   const found = lines.flatMap(({ number, series }) =>
-    series.changes.map((change) => ({ ...change, line: number, unit: series.unit })),
+    series.changes.map((change) => ({ ...change, line: number })),
   );
   const marks = found
     .filter(({ at }) => at > first && at <= last)
     .sort((a, b) => sizeOf(b) - sizeOf(a))
-    .map(({ line, at, before, after, ratio, verdict, state, unit }) => ({
+    .map(({ line, at, before, after, text, verdict, state }) => ({
       line,
       x: xOf(commits[at]),
       y: y.clamp(before),
       y2: y.clamp(after),
       top: y.clamp(Math.max(before, after)),
       colour: `var(--${state === "unconfirmed" ? "unsure" : { regression: "bad", improvement: "good" }[verdict]})`,
-      text: state === "unconfirmed" ? `${ratioText(ratio)}?` : changeText(ratio, verdict, unit),
+      text: state === "unconfirmed" ? `${text}?` : text,
     }));
   return spaced(marks, frame, MOST_LABELS);
 }
@@ -70,35 +64,6 @@ function tags(catalog, { xOf, first, last }) {
     return line[at] && position >= line[0].position ? [{ text, x: xOf(line[at]) }] : [];
   });
   return [...placed, ...own].sort((a, b) => a.x - b.x);
-}
-
-function breaks(lines) {
-  const starts = lines.flatMap(({ shown }) =>
-    shown.filter((point, at) => at && !point.aside && point.epoch !== shown[at - 1].epoch),
-  );
-  return [...new Set(starts.map(({ x }) => x))].map((x) => ({ x, text: "break" }));
-}
-
-function hardware({ commits, hardwareChanges, runnerChanges }, lines, { xOf, first, last }) {
-  const tables = [...new Set(lines.map(({ series }) => series.table))];
-  const inView = (index) => index > first && index <= last;
-  const recorded = tables
-    .flatMap((table) =>
-      table.hardware
-        .filter(([, name], at) => name && table.hardware[at - 1]?.[1])
-        .map(([column]) => table.commits[column]),
-    )
-    .filter(inView);
-  const own = (found) =>
-    found
-      .filter(([table]) => tables.some(({ number }) => number === table))
-      .map(([, index]) => index)
-      .filter(inView);
-  const marks = (indexes, text) => [...new Set(indexes)].map((index) => ({ x: xOf(commits[index]), text }));
-  return [
-    ...marks(recorded.length <= MOST_HARDWARE_MARKS ? recorded : own(hardwareChanges), "new hardware"),
-    ...marks(own(runnerChanges), "other runners"),
-  ];
 }
 
 /** Blanks the text of each mark that would run into an earlier one, and keeps text inside the chart. */

@@ -1,11 +1,25 @@
 // Turns lines of points into the data sets of the specs.
-import { OK } from "../data/tiles.js";
+import { FAILED, OK } from "../data/tiles.js";
 import { groupBy } from "../dom.js";
+import { state } from "../state.js";
 
 // Points get a dot each while they are this many pixels apart.
 const DOT_SPACING = 9;
 // Below this spacing a line is noise to the eye, and is drawn faintly behind its levels.
 const DENSE_SPACING = 4;
+// More bands than this would be mud.
+const MOST_BANDS = 6;
+// In pixels: the height of a row of crosses, and of all the rows together.
+const CROSS_HEIGHT = 10;
+const CROSSES_HEIGHT = 90;
+
+export function axisOptions(lines) {
+  return {
+    scale: state().get("scale"),
+    showOutliers: state().has("outliers"),
+    withBand: lines.length <= MOST_BANDS,
+  };
+}
 
 /** The lowest and highest point of every two pixels, so that no spike is lost. */
 function thinned(points, pixelOf) {
@@ -54,6 +68,29 @@ export function lineMarks(lines, y, pixelOf, withBand) {
     }
   }
   return marks;
+}
+
+/** The crosses of lines that fail at the same place lie in rows, so that none hides another. */
+export function failureMarks(lines) {
+  const failing = lines.filter(({ inView }) => inView.some(({ status }) => status === FAILED));
+  return failing.flatMap((line, row) => {
+    line.lift = 7 + row * Math.min(CROSS_HEIGHT, CROSSES_HEIGHT / failing.length);
+    const { number, colour, lift } = line;
+    return line.inView
+      .filter(({ status }) => status === FAILED)
+      .map(({ x }) => ({ line: number, colour, lift, x }));
+  });
+}
+
+/** What can be pointed at, in pixels. */
+export function spotsOf(lines, drawn, y) {
+  const heightOf = (line, { status, value }) =>
+    status === OK ? drawn.y(y.clamp(value)) : drawn.y(y.domain[0]) - (status === FAILED ? line.lift : 0);
+  return lines.flatMap((line) =>
+    line.inView
+      .map((point) => ({ line, point, x: drawn.x(point.x), y: heightOf(line, point) }))
+      .sort((a, b) => a.x - b.x),
+  );
 }
 
 export function pixelScale({ domain: [low, high], type }, width) {

@@ -1,14 +1,18 @@
 // Draws one of the Altair specs, with the scales and data that it is given.
 import { load } from "../data/load.js";
+import { elided } from "../format.js";
 import { site } from "../site.js";
 
-const CHARACTER_WIDTH = 6.4;
+export const CHARACTER_WIDTH = 6.4;
 const DASHES = [
   [1, 0],
   [6, 3],
   [2, 3],
 ];
 const COLOURS = 10;
+// Labels with room for fewer characters than this are slanted, and then get the second number.
+const LEAST_UPRIGHT = 9;
+const MOST_SLANTED = 18;
 
 export const loadRuntime = () => Promise.all(site.runtime.map(load));
 
@@ -20,7 +24,7 @@ export function styleOf(number) {
   };
 }
 
-function applyAxis(spec, channel, { type, domain, ticks, labels }) {
+function applyAxis(spec, channel, { type, domain, ticks, labels, slanted }) {
   const axis = ticks
     ? { values: ticks, labelExpr: `${channel}Labels[indexof(${channel}Ticks, datum.value)]` }
     : { tickCount: Math.max(4, Math.floor(spec.width / 120)) };
@@ -35,25 +39,64 @@ function applyAxis(spec, channel, { type, domain, ticks, labels }) {
   encodings[0].scale = { type, domain, nice: false, ...(type === "linear" && { zero: false }) };
   encodings[0].axis = {
     ...axis,
-    labelOverlap: "greedy",
-    labelSeparation: channel === "x" ? 12 : 2,
-    labelLimit: 160,
+    ...(slanted
+      ? { labelAngle: -40, labelFlush: false, labelOverlap: false }
+      : { labelOverlap: "greedy", labelSeparation: channel === "x" ? 14 : 2 }),
+    labelLimit: 0,
   };
 }
 
-/** Returns where the chart's values fall in `element`, and what frees it. */
-export async function plot(element, name, { x, y, datasets }) {
+/** Words each get the room between two ticks. Where that is little they are slanted, and where it is none, thinned. */
+function fitted(x, width) {
+  if (!x.isWords) return x;
+  const room = width / x.ticks.length;
+  const upright = Math.floor(room / CHARACTER_WIDTH) - 3;
+  const slanted = upright < LEAST_UPRIGHT && x.labels.some((label) => label.length > upright);
+  const stride = slanted ? Math.ceil(18 / room) : 1;
+  const labels = x.labels.map((label, at) =>
+    at % stride ? "" : elided(label, slanted ? MOST_SLANTED : upright),
+  );
+  return { ...x, labels, slanted };
+}
+
+async function specOf(name, datasets, size) {
   const [specs] = await loadRuntime();
+  const spec = { ...structuredClone(specs[name]), ...size, params: [], datasets };
+  // One layer stays even if it is empty, so that there are axes.
+  const withAxes = spec.layer.find(({ encoding }) => encoding.x?.field && encoding.y?.field);
+  spec.layer = spec.layer.filter(
+    (layer) => layer === withAxes || datasets[(layer.data ?? spec.data).name].length,
+  );
+  return spec;
+}
+
+function embed(element, spec) {
+  const options = { renderer: "svg", actions: false, defaultStyle: false, tooltip: false, hover: false };
+  return window.vegaEmbed(element.querySelector(".drawing"), spec, options);
+}
+
+/** A chart with no value axis, as high as its rows need. `summary` says in words what it shows. */
+export async function plotRows(element, name, datasets, { height, width, left = 12, top = 4, summary }) {
+  const padding = { left, right: 12, top, bottom: 8 };
+  const size = { width: width ?? element.clientWidth - left - padding.right, height, padding };
+  element.classList.add("of-rows");
+  element.setAttribute("aria-label", summary);
+  const { finalize } = await embed(element, await specOf(name, datasets, size));
+  return { finalize, showPin() {} };
+}
+
+/** Returns where the chart's values fall in `element`, and what frees it. */
+export async function plot(element, name, { x: wanted, y, datasets }) {
   const left = 20 + CHARACTER_WIDTH * Math.max(4, ...y.labels.map((label) => label.length));
-  const padding = { left, right: 16, top: 26, bottom: x.labels?.some(Array.isArray) ? 42 : 30 };
-  const width = Math.max(element.clientWidth - left - padding.right, 40);
+  const width = Math.max(element.clientWidth - left - 16, 40);
+  const x = fitted(wanted, width);
+  const slant = x.slanted && 24 + 0.65 * CHARACTER_WIDTH * Math.max(...x.labels.map(({ length }) => length));
+  const padding = { left, right: 16, top: 26, bottom: slant || (x.labels?.some(Array.isArray) ? 42 : 30) };
   const height = element.clientHeight - padding.top - padding.bottom;
-  const spec = { ...structuredClone(specs[name]), width, height, padding, params: [], datasets };
-  spec.layer = spec.layer.filter(({ data }) => data.name === "points" || datasets[data.name].length);
+  const spec = await specOf(name, datasets, { width, height, padding });
   applyAxis(spec, "x", x);
   applyAxis(spec, "y", y);
-  const options = { renderer: "svg", actions: false, defaultStyle: false, tooltip: false, hover: false };
-  const { view, finalize } = await window.vegaEmbed(element, spec, options);
+  const { view, finalize } = await embed(element, spec);
   const [scaleX, scaleY] = [view.scale("x"), view.scale("y")];
   return {
     box: { left, top: padding.top, width, height },

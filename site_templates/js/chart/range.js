@@ -16,10 +16,10 @@ export function commitsOf(lines) {
 }
 
 /** Those of `indexes` that the state asks for. A range that holds none of them is ignored. */
-export function inRange(catalog, indexes) {
+export function inRange(catalog, indexes, last = parseInt(state().get("last"))) {
   const [from = 0, to = Infinity] = ["from", "to"].map((key) => findCommit(catalog, state().get(key))?.index);
   const chosen = indexes.filter((index) => index >= from && index <= to);
-  return (chosen.length ? chosen : indexes).slice(-Math.max(parseInt(state().get("last")) || 0, 0));
+  return (chosen.length ? chosen : indexes).slice(-Math.max(last || 0, 0));
 }
 
 function rangeOf(catalog, first, last) {
@@ -45,10 +45,11 @@ export function focusOnLinkedCommit(catalog, indexes, commit) {
   update({ ...rangeOf(catalog, indexes[start], indexes[start + FOCUS - 1]), pin: "any" }, { replace: true });
 }
 
-/** The commits in view are evenly spaced. Another stands at the next of them; a side commit, just after its fork. */
+/** The commits in view are evenly spaced. Another stands at the next of them; a side commit, just after its fork, or last. */
 export function commitPlacer(catalog, indexes) {
   let place = 0;
   const places = catalog.commits.map(({ index }) => (indexes[place] === index ? place++ : place));
-  const fork = (commit) => Math.min(places[previousCommit(catalog, commit)?.index ?? 0], indexes.length - 1);
+  const fork = (commit) =>
+    Math.min(places[previousCommit(catalog, commit)?.index] ?? Infinity, indexes.length - 1);
   return (commit) => (commit.place === "side" ? fork(commit) + 0.5 : places[commit.index]);
 }

@@ -1,5 +1,6 @@
 // The range and ticks of the axes.
 import { day, readable, shortHash, unitFor } from "../format.js";
+import { magnitude } from "./dimensions.js";
 
 // The least range, as a share of the largest value, so that jitter looks flat.
 const LEAST_SPAN = 0.2;
@@ -28,10 +29,14 @@ function lasting(values) {
 
 /** `lines` are lists of points. The range leaves outliers out, unless `showOutliers`. */
 export function valueAxis(lines, unit, { scale, showOutliers, withBand }) {
-  const values = lines.map((points) => points.map(({ value }) => value));
+  const all = lines.map((points) => points.map(({ value }) => value));
+  const positive = all.map((line) => line.filter((value) => value > 0));
+  const others = all.flat().length - positive.flat().length;
+  const [bottom, top] = extent(positive.flatMap(lasting));
+  const isLog = scale === "log" ? top > 0 : !scale && !others && top / bottom > LOG_FACTOR;
+  const values = isLog ? positive : all;
   const [least, most] = extent(values.flat());
   const usual = extent(values.flatMap(lasting));
-  const isLog = least > 0 && (scale === "log" || (!scale && usual[1] / usual[0] > LOG_FACTOR));
   const [to, from] = isLog ? [Math.log, Math.exp] : [Number, Number];
   if (least > most)
     return { type: "linear", domain: [0, 1], ticks: [], labels: [], clamp: Number, outliers: false };
@@ -60,6 +65,9 @@ export function valueAxis(lines, unit, { scale, showOutliers, withBand }) {
     labels: ticks.map((tick) => (tick ? readable(tick, unit, 4) : "0")),
     clamp: (value) => Math.min(Math.max(value, domain[0]), domain[1]),
     outliers: !isUsual(least) || !isUsual(most),
+    note: isLog
+      ? `log scale${others ? ", with values of zero or less at its lower edge" : ""}`
+      : scale === "log" && "linear scale, as no value is above zero",
   };
 }
 
@@ -107,20 +115,31 @@ export function commitAxis(xs, commits, width) {
   return { type: "linear", domain: padded([low, high], 0.5), ticks, labels };
 }
 
-/** Numbers keep their distances, on a log scale if they are far apart. Other values are evenly spaced. */
+/** Words, evenly spaced. */
+export function wordAxis(labels) {
+  return {
+    type: "linear",
+    domain: [-0.5, labels.length - 0.5],
+    ticks: [...labels.keys()],
+    labels,
+    isWords: true,
+  };
+}
+
+/** Numbers and sizes keep their distances, on a log scale if they are far apart. `values` are in order. */
 export function paramAxis(values, labelOf) {
-  const numbers = values.map((value) => Number(labelOf(value).replaceAll("_", "") || NaN));
-  const isNumeric = numbers.every(Number.isFinite);
-  const ticks = isNumeric ? numbers : values.map((_, at) => at);
+  const labels = values.map(labelOf);
+  const ticks = values.map(magnitude);
+  if (!ticks.every(Number.isFinite) || new Set(ticks).size < ticks.length)
+    return { ...wordAxis(labels), place: (value) => values.indexOf(value) };
   const [low, high] = extent(ticks);
-  const isLog = isNumeric && low > 0 && high / low > LOG_FACTOR;
-  const margin = isNumeric ? (high - low) * 0.03 || 1 : 0.4;
-  const order = ticks.map((_, at) => at).sort((a, b) => ticks[a] - ticks[b]);
+  const isLog = low > 0 && high / low > LOG_FACTOR;
+  const margin = (high - low) * 0.03 || 1;
   return {
     type: isLog ? "log" : "linear",
     domain: isLog ? [low / 1.2, high * 1.2] : [low - margin, high + margin],
-    ticks: order.map((at) => ticks[at]),
-    labels: order.map((at) => labelOf(values[at])),
+    ticks,
+    labels,
     place: (value) => ticks[values.indexOf(value)],
   };
 }

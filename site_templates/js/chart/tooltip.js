@@ -1,24 +1,21 @@
 // What is said of a point.
-import { pointText } from "../views/compare/report.js";
 import { hardwareAt, loadRuns, previousCommit } from "../data/catalog.js";
-import { OK } from "../data/tiles.js";
+import { FAILED } from "../data/tiles.js";
 import { el } from "../dom.js";
 import { counted, day, joined, ratioText, readable, shortHash } from "../format.js";
-import { changePill, link, tagPills } from "../parts.js";
-import { commitUrl, compareUrl, webUrl } from "../site.js";
-import { suspectsUrl } from "../views/changes/event.js";
+import { changePill, link, pointText, tagPills } from "../parts.js";
+import { commitUrl, compareUrl, suspectsUrl, webUrl } from "../site.js";
 
 const MOST_RUN_LINKS = 3;
 
-export function describePoint(catalog, { line, point }, isPinned) {
+export function describePoint(catalog, { line, point }, isPinned, lines) {
   const series = point.series ?? line.series;
   const { commit } = point;
   const change = series.changes.find(({ at }) => at === commit.index);
-  const before = change ? catalog.commits[change.from] : previousCommit(catalog, commit, series.table);
-  const earlier = line.points.find(
-    (other) => other.commit === before && other.status === OK && other.epoch === point.epoch,
-  );
-  const step = earlier && ratioText(point.value / earlier.value);
+  const before = change ? catalog.commits[change.from] : previousCommit(catalog, commit, [series.table]);
+  const step = point.previous && ratioText(point.value / point.previous.value);
+  const failsHere = ({ x, status }) => x === point.x && status === FAILED;
+  const failing = point.status === FAILED ? lines.filter(({ inView }) => inView.some(failsHere)) : [];
   const spread =
     point.high > point.low &&
     `spread ${readable(point.low, series.unit)} – ${readable(point.high, series.unit)}`;
@@ -35,9 +32,11 @@ export function describePoint(catalog, { line, point }, isPinned) {
     change &&
       el(
         "p.meta",
-        changePill(change, series.unit),
+        changePill(change),
         joined(change.state, change.state !== "unconfirmed" && `confidence ${change.confidence.toFixed(2)}`),
       ),
+    failing.length > 1 &&
+      el("p", `${failing.length} series failed here: ${failing.map(({ label }) => label).join("; ")}`),
     el("p.subject", commit.subject),
     el(
       "p.meta",

@@ -10,7 +10,8 @@ export const loadCatalog = memoized(async () => {
   const index = await load(site.index);
   const commits = (await Promise.all(index.commits.map(load))).flatMap(commitsOf);
   commits.forEach((commit, at) => (commit.index = at));
-  return { ...index, commits, tables: index.tables.map(tableOf) };
+  const hostChanges = index.hostChanges.map(([kind, at, table, , reason]) => ({ kind, at, table, reason }));
+  return { ...index, commits, hostChanges, tables: index.tables.map(tableOf) };
 });
 
 function commitsOf([shas, dates, subjects, tags, places, positions]) {
@@ -32,20 +33,61 @@ function tableOf(table, number) {
 
 export const hardwareAt = (table, column) => table.hardware.findLast(([first]) => first <= column)?.[1] ?? "";
 
-/** By a tag, or by the start of a hash that only one commit has. */
-export function findCommit({ commits }, revision) {
-  if (!revision) return undefined;
-  const start = revision.toLowerCase();
-  const found = start.length < SHORTEST_HASH ? [] : commits.filter(({ sha }) => sha.startsWith(start));
-  return commits.find(({ tags }) => tags.includes(revision)) ?? (found.length === 1 ? found[0] : undefined);
+/** The unit and direction of a series' point. Only a series whose unit has changed has `units`. */
+export function unitAt(series, column) {
+  const [, unit = series.unit, better = series.better] =
+    series.units?.findLast(([first]) => first <= column) ?? [];
+  return { unit, better };
 }
 
-/** The measured commit of the line before this one, or the one that it forks from; with `table`, on that. */
-export function previousCommit({ commits }, commit, table) {
-  const last = commit.place === "line" ? commit.position - 1 : commit.position;
-  const fits = (other) => other.place === "line" && (commit.position < 0 || other.position <= last);
-  return commits.findLast((other) => fits(other) && (!table || table.columnOf.has(other.index)));
+export function commitsStarting({ commits }, start) {
+  return start.length < SHORTEST_HASH ? [] : commits.filter(({ sha }) => sha.startsWith(start.toLowerCase()));
 }
+
+/** By a tag, a charted branch or `HEAD`, or by the start of a hash that only one commit has. */
+export function findCommit(catalog, revision) {
+  if (!revision) return undefined;
+  const branch = revision === "HEAD" ? site.branch : revision;
+  const tip = catalog.tips.find(([name]) => [name, `origin/${name}`].includes(branch))?.[1];
+  const found = commitsStarting(catalog, tip ?? revision);
+  return (
+    catalog.commits.find(({ tags }) => tags.includes(revision)) ?? (found.length === 1 ? found[0] : undefined)
+  );
+}
+
+/** The commits of the line with no runs whose hash starts so. Only the start of each hash is known. */
+export async function loadUnmeasured(catalog, revision) {
+  const start = revision.toLowerCase();
+  if (start.length < SHORTEST_HASH || !/^[0-9a-f]+$/.test(start) || !catalog.unmeasured[start[0]]) return [];
+  return (await load(catalog.unmeasured[start[0]]))
+    .filter(([sha]) => sha.startsWith(start.slice(0, sha.length)))
+    .map(([sha, position]) => ({ sha, position }));
+}
+
+/** The measured commits on either side of a tag or hash of the line that has no runs. */
+export async function loadNeighbours(catalog, revision) {
+  const found = await loadUnmeasured(catalog, revision);
+  const tagged = catalog.tags.find(([tag]) => tag === revision)?.[1];
+  const position = tagged ?? (found.length === 1 ? found[0].position : NaN);
+  const line = catalog.commits.filter(({ place }) => place === "line");
+  return {
+    position,
+    older: line.findLast((commit) => commit.position < position),
+    newer: line.find((commit) => commit.position > position),
+  };
+}
+
+/**
+ * The measured commit of the line before this one, or the one that it forks from; with `tables`, the last that
+ * one of them measured. There is none where the fork is unknown.
+ */
+export function previousCommit({ commits }, commit, tables) {
+  const last = commit.place === "line" ? commit.position - 1 : commit.position;
+  const isMeasured = ({ index }) => !tables || tables.some(({ columnOf }) => columnOf.has(index));
+  return commits.findLast((other) => other.place === "line" && other.position <= last && isMeasured(other));
+}
+
+export const tablesAt = ({ tables }, commit) => tables.filter(({ columnOf }) => columnOf.has(commit?.index));
 
 export async function loadBenchmark(catalog, name) {
   const entries = await load(catalog.benchmarks[crc32(name) % catalog.benchmarks.length]);
@@ -64,12 +106,13 @@ function crc32(text) {
 /** Every series of a table, by slot. */
 export async function loadSeries(table) {
   const rows = await load(table.series);
-  return rows.map(([benchmark, params, metric, unit, better], slot) => ({
+  return rows.map(([benchmark, params, metric, unit, better, units], slot) => ({
     benchmark,
     params,
     metric,
     unit,
     better,
+    units,
     slot,
   }));
 }

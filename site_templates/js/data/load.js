@@ -24,3 +24,8 @@ export const load = memoized(
       document.head.append(script);
     }),
 );
+
+/** For what a view can do without, such as a small chart. */
+export function ignoreMissing(error) {
+  if (!(error instanceof MissingFile)) throw error;
+}

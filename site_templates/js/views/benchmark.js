@@ -1,41 +1,42 @@
-// One benchmark: its charts, its changes and its source.
-import { downloadCsv } from "./benchmark/csv.js";
-import { loadPanels, splitOf } from "./benchmark/lines.js";
-import { panelCard } from "./benchmark/panel.js";
-import { dimensionsOf, labelFor, select, seriesOf, varying } from "./benchmark/selection.js";
-import { filters, options } from "./benchmark/toolbar.js";
-import { drawHistory } from "../chart/history.js";
+// One benchmark, and any that were added to its charts: the charts, the changes and the source.
+import { dimensionsOf, seriesOf } from "../chart/dimensions.js";
+import { drawPanels, layoutOf, redrawOnResize } from "../chart/draw.js";
 import { loadRuntime } from "../chart/plot.js";
-import { commitsOf, focusOnLinkedCommit } from "../chart/range.js";
-import { drawScaling } from "../chart/scaling.js";
 import { findCommit, loadBenchmark, loadCatalog } from "../data/catalog.js";
 import { el, fill, refill } from "../dom.js";
-import { day, joined, readable, shortHash, shortName, whole } from "../format.js";
-import { changePill, fold, link, notice, paged, setTitle } from "../parts.js";
+import { findBenchmarks, finder } from "../finder.js";
+import { shortName } from "../format.js";
+import { breakable, fold, link, notice, setTitle } from "../parts.js";
 import { pageUrl } from "../site.js";
-import { state } from "../state.js";
-
-const RESIZE_DELAY = 150;
+import { state, stateWith, update } from "../state.js";
+import { changeList } from "./benchmark/changes.js";
+import { boardConfig } from "./benchmark/config.js";
+import { downloadCsv } from "./benchmark/csv.js";
+import { select } from "./benchmark/selection.js";
+import { filters, options } from "./benchmark/toolbar.js";
 
 export async function benchmarkView(root) {
   loadRuntime();
   const catalog = await loadCatalog();
   let page = {};
-  watchWidth(root, () => dispatchEvent(new HashChangeEvent("hashchange")));
+  redrawOnResize(root);
   return async () => {
-    const name = state().get("name") ?? "";
-    if (page.name !== name) page = await openPage(root, catalog, name);
-    if (!page.entry) return;
-    const commit = findCommit(catalog, state().get("commit"));
-    const along = page.dimensions.find(({ key }) => key === state().get("x") && key.startsWith("p."));
-    if (page.key !== keyOf(page, { along, commit })) await drawCharts(page, catalog, { along, commit });
+    const asked = [...new Set([state().get("name") ?? "", ...state().getAll("with")])];
+    if (JSON.stringify(page.asked) !== JSON.stringify(asked)) page = await openPage(root, catalog, asked);
+    if (!page.entries) return;
+    const view = {
+      ...layoutOf(state(), page.dimensions),
+      commit: findCommit(catalog, state().get("commit")),
+    };
+    if (page.key !== keyOf(page, view)) await drawCharts(page, catalog, view);
     page.charts.forEach((chart) => chart.showPin());
   };
 }
 
 /** All that the charts depend on. Pinning a point of the line changes none of them. */
-function keyOf(page, { along, commit }) {
-  const matters = ([key]) => key !== "pin" && (key !== "commit" || along || commit?.place === "side");
+function keyOf(page, { kind, commit }) {
+  const matters = ([key]) =>
+    key !== "pin" && (key !== "commit" || kind !== "history" || commit?.place === "side");
   return JSON.stringify([
     [...state()].filter(matters),
     page.panels.clientWidth,
@@ -43,126 +44,112 @@ function keyOf(page, { along, commit }) {
   ]);
 }
 
-/** A long name wraps between its parts. */
-const breakable = (name) => name.split(/(?<=[./]|::)/).map((part) => [part, el("wbr")]);
-
-function watchWidth(element, act) {
-  let timer;
-  new ResizeObserver(() => {
-    clearTimeout(timer);
-    timer = setTimeout(
-      () => element.clientWidth !== width && act((width = element.clientWidth)),
-      RESIZE_DELAY,
-    );
-  }).observe(element);
-  let width = element.clientWidth;
-}
-
-async function openPage(root, catalog, name) {
-  const entry = await loadBenchmark(catalog, name);
+async function openPage(root, catalog, asked) {
+  const found = await Promise.all(asked.map((name) => loadBenchmark(catalog, name)));
+  const [name] = asked;
   setTitle(name || "Benchmark");
-  if (!entry) {
+  if (!found[0]) {
     const search = link(pageUrl("index", [["q", shortName(name)]]), "Search the benchmarks");
-    fill(
-      root,
-      notice(
-        "No such benchmark",
-        `None is called “${name}”. It may have been renamed, or not be published yet. `,
-        search,
-      ),
-    );
-    return { name };
+    const why = `None is called “${name}”. It may have been renamed, or not be published yet. `;
+    fill(root, notice("No such benchmark", why, search));
+    return { asked };
   }
-  const series = seriesOf(catalog, entry);
-  const page = { name, entry, series, dimensions: dimensionsOf(series), charts: [] };
-  Object.assign(page, {
+  const entries = found.filter(Boolean);
+  const series = seriesOf(catalog, entries);
+  const page = {
+    asked,
+    entries,
+    names: entries.map((entry) => entry.name),
+    series,
+    dimensions: dimensionsOf(series),
     filters: el("div.toolbar.grow"),
     options: el("div.toolbar"),
     panels: el("div.panels"),
     changes: el("div"),
-  });
-  const { pretty_name: prettyName, source } = entry.definition ?? {};
+    config: el("div"),
+  };
+  const { pretty_name: prettyName, source } = entries[0].definition ?? {};
   const title = prettyName || shortName(name);
-  const csv = el(
-    "button",
-    {
-      type: "button",
-      title: "Download the selected series",
-      onclick: () => page.shown.length && downloadCsv(catalog, page.shown),
-    },
-    "CSV",
-  );
+  const onclick = () => page.shown.length && downloadCsv(catalog, page.shown);
   fill(
     root,
     el(
       "div.titled",
       el("div.headline", el("h1", breakable(title)), title !== name && el("p.muted", breakable(name))),
-      csv,
+      el(
+        "div.toolbar",
+        addBox(),
+        el("button", { type: "button", title: "Download the selected series", onclick }, "CSV"),
+      ),
     ),
+    asked.length > 1 &&
+      el(
+        "div.toolbar",
+        asked.slice(1).map((other, at) => addedChip(other, found[at + 1])),
+      ),
     el("div.toolbar.controls", page.filters, page.options),
     page.panels,
     page.changes,
     source && fold(".card", "Source", () => el("div.padded", el("pre", { tabindex: 0 }, source))),
+    page.config,
   );
   return page;
 }
 
-async function drawCharts(page, catalog, view) {
-  page.key = keyOf(page, view);
-  const selection = select(page.series, page.dimensions);
-  page.shown = selection.shown;
-  refill(page.filters, filters(page.dimensions, selection, page.series.length));
-  view.split = splitOf(page.shown, page.dimensions, view.along);
-  const [{ panels, left }] = await Promise.all([
-    loadPanels(catalog, page.shown, page.dimensions, view),
-    loadRuntime(),
-  ]);
-  const peers = panels.flatMap(({ lines }) => lines);
-  const commits = commitsOf(peers);
-  if (!view.along) focusOnLinkedCommit(catalog, commits, view.commit);
-  page.charts.forEach((chart) => chart.finalize());
-  const cards = panels.map(panelCard);
-  page.panels.classList.toggle("split", cards.length > 2 || (cards.length > 1 && Boolean(view.split)));
-  const rest = cards.length
-    ? left > 0 && `${left} more charts are not drawn. Filter to see them.`
-    : "No series fits these filters.";
-  refill(page.panels, cards, rest && el("p.card.none", rest));
-  fill(page.changes, changeList(catalog, page)).hidden = !page.changes.firstChild;
-
-  page.charts = [];
-  for (const [at, { lines }] of panels.entries()) {
-    const element = cards[at].querySelector(".chart");
-    const chart = await (view.along
-      ? drawScaling(element, catalog, lines, view.along)
-      : drawHistory(element, catalog, lines, peers));
-    if (chart) page.charts.push(chart);
-    else element.replaceWith(el("p.none", "No value was measured here."));
-    if (chart?.y.type === "log") cards[at].querySelector(".scale-note").append(" · log scale");
-  }
-  const hasOutliers = page.charts.some(({ y }) => y.outliers);
-  refill(page.options, options(page.dimensions, { ...view, commits: commits.length, hasOutliers }));
+function addedChip(name, entry) {
+  const onclick = () =>
+    update({
+      with: state()
+        .getAll("with")
+        .filter((other) => other !== name),
+    });
+  const text = `${shortName(name)}${entry ? "" : " (not found)"} ×`;
+  return el(
+    "button.chip",
+    { type: "button", "aria-pressed": "true", title: `Remove ${name}`, onclick },
+    text,
+  );
 }
 
-function changeList(catalog, { shown, dimensions }) {
-  const telling = varying(shown, dimensions);
-  const changes = shown
-    .flatMap((series) => series.changes.map((change) => ({ series, change })))
-    .sort((a, b) => b.change.at - a.change.at);
-  const row = ({ series, change }) => {
-    const commit = catalog.commits[change.at];
-    const details = joined(shortHash(commit.sha), day(commit.date), labelFor(series, telling));
-    return el(
-      "li.change.compared",
-      el(
-        "a.name",
-        { href: pageUrl("changes", [["commit", commit.sha]]) },
-        el("b", commit.subject || shortHash(commit.sha)),
-        el("small", details),
-      ),
-      el("span.figure", `${readable(change.before, series.unit)} → ${readable(change.after, series.unit)}`),
-      el("span.delta", changePill(change, series.unit), el("small", change.state !== "open" && change.state)),
-    );
+function addBox() {
+  const input = el("input", {
+    placeholder: "Add a benchmark to the chart",
+    "aria-label": "Add a benchmark to the chart",
+  });
+  const box = el("div.finder", input);
+  // The added benchmark has params and metrics of its own, which these filters would hide.
+  const isOwn = (key) => /^(p\.|metric$|benchmark$)/.test(key);
+  const urlOf = (name) =>
+    pageUrl("benchmark", [...[...state()].filter(([key]) => !isOwn(key)), ["with", name]]);
+  finder(input, async (query) => (await findBenchmarks(query, urlOf)).links);
+  return box;
+}
+
+async function drawCharts(page, catalog, layout) {
+  page.key = keyOf(page, layout);
+  const selection = select(page.series, page.dimensions, layout);
+  page.shown = selection.shown;
+  refill(page.filters, filters(page.dimensions, selection));
+  const baseline = page.names.length > 1 && page.names.find((name) => name === state().get("baseline"));
+  const view = {
+    ...layout,
+    split: selection.split,
+    baselines: baseline && page.series.filter(({ benchmark }) => benchmark === baseline),
+    baselineName: baseline && shortName(baseline),
+    urlOf: (series, lines) => lines.length > 1 && pageUrl("benchmark", stateWith(isolating(page, series))),
   };
-  const summary = ["Changes", el("span.count", whole(changes.length))];
-  return changes.length > 0 && fold(".card", summary, () => paged(el("ul.rows"), changes, row, 5), true);
+  const { charts, commits } = await drawPanels(page.panels, catalog, page.shown, page.dimensions, view);
+  page.charts = charts;
+  fill(page.changes, changeList(catalog, page)).hidden = !page.changes.firstChild;
+  fill(
+    page.config,
+    fold(".card", "Put this chart on a board", () => boardConfig(page, selection.filters, view)),
+  );
+  const hasOutliers = charts.some(({ outliers }) => outliers);
+  refill(page.options, options(catalog, page, view, { commits: commits.length, hasOutliers }));
+}
+
+/** A key that the series lacks is set too, to the empty value: otherwise series that have it would stay. */
+function isolating({ dimensions }, series) {
+  return Object.fromEntries(dimensions.map(({ key }) => [key, [series.values.get(key) ?? ""]]));
 }

@@ -3,19 +3,25 @@ import { choice, newSearchBox, tabs } from "../controls.js";
 import { findCommit, loadCatalog } from "../data/catalog.js";
 import { load } from "../data/load.js";
 import { el, fill, refill } from "../dom.js";
-import { counted, matcher, seriesName, shortHash, sizeOf } from "../format.js";
-import { paged } from "../parts.js";
+import { counted, matcher, seriesName, shortHash } from "../format.js";
+import { fold, paged } from "../parts.js";
 import { state, update } from "../state.js";
+import { acceptance, isAcceptable } from "./changes/acceptance.js";
 import { eventCard } from "./changes/event.js";
 
-const isOpen = (change) => change.state === "open" && change.verdict === "regression";
+// Each tab, and the kinds of row that it lists. `benchpages/site/events.py` gives each row its kind.
+const TABS = [
+  ["open", "Open"],
+  ["failing", "Failing"],
+  ["unconfirmed", "Unconfirmed"],
+  ["accepted", "Accepted"],
+  ["recovered", "Recovered"],
+  ["improved", "Improved"],
+  ["ended", "No longer measured"],
+  ["breaks", "Breaks and hardware", ["break", "hardware", "runners"]],
+];
 const KINDS = [
-  ["open", "Open", (change) => isOpen(change) && change.live],
-  ["unconfirmed", "Unconfirmed", (change) => change.state === "unconfirmed"],
-  ["accepted", "Accepted", (change) => change.state === "accepted"],
-  ["recovered", "Recovered", (change) => change.state === "recovered"],
-  ["improved", "Improved", (change) => change.verdict === "improvement" && change.state !== "unconfirmed"],
-  ["ended", "No longer measured", (change) => isOpen(change) && !change.live],
+  ...TABS.map(([key, label, kinds = [key]]) => [key, label, ({ kind }) => kinds.includes(kind)]),
   ["all", "All", () => true],
 ];
 const SIZES = [
@@ -27,7 +33,7 @@ const SIZES = [
 ];
 const ORDERS = [
   ["", "Newest first"],
-  ["size", "Largest first"],
+  ["size", "Worst first"],
 ];
 
 export async function changesView(root) {
@@ -39,7 +45,7 @@ export async function changesView(root) {
     el("p.muted", { role: "status" }),
     el("div.stack.wide"),
   ];
-  const search = newSearchBox("Search names and subjects");
+  const search = newSearchBox("Filter these changes");
   fill(
     root,
     el("div.headline", el("h1", "Changes"), summary),
@@ -53,8 +59,8 @@ export async function changesView(root) {
     const [kind, , isOfKind] =
       KINDS.find(([key]) => key === state().get("state")) ?? KINDS.at(revision ? -1 : 0);
     const shown = narrowed(candidates, isOfKind);
-    if (state().get("sort") === "size") shown.sort((a, b) => largest(b) - largest(a));
-    const tallies = KINDS.map(([key, label, test]) => [key, label, total(narrowed(candidates, test))]);
+    if (state().get("sort") === "size") shown.sort((a, b) => rankOf(a) - rankOf(b));
+    const tallies = KINDS.map(([key, label, test]) => [key, label, narrowed(candidates, test).length]);
     refill(
       kinds,
       tabs(
@@ -70,15 +76,26 @@ export async function changesView(root) {
       choice("Sort", "sort", ORDERS),
       revision && commitChip(revision),
     );
-    summary.textContent = `${counted(total(shown), "change")} at ${counted(new Set(shown.map(({ at }) => at)).size, "commit")}.`;
+    const series = shown.flatMap(({ changes }) => changes.filter(({ benchmark }) => benchmark !== undefined));
+    summary.textContent = `${counted(shown.length, "event")}, in ${counted(series.length, "series", "series")}.`;
     const none = events.length ? "No change fits these filters." : "No lasting change has been found yet.";
     const card = (event) => eventCard(catalog, event, revision ? 25 : 4);
-    fill(list, shown.length ? paged(el("div.stack"), shown, card, 20, 20) : el("p.card.none", none));
+    const acceptable = shown.filter(isAcceptable);
+    const acceptAll =
+      acceptable.length > 1 &&
+      fold(".card", `Accept all ${counted(acceptable.length, "regression")} at once`, () =>
+        acceptance(acceptable),
+      );
+    fill(
+      list,
+      acceptAll,
+      shown.length ? paged(el("div.stack"), shown, card, 20, 20) : el("p.card.none", none),
+    );
   };
 }
 
-const total = (events) => events.reduce((sum, event) => sum + event.changes.length, 0);
-const largest = (event) => event.changes.reduce((most, change) => Math.max(most, sizeOf(change)), 0);
+// A row that is no change has no rank, and comes last.
+const rankOf = ({ changes: [{ rank = Number.MAX_VALUE }] }) => rank;
 
 function narrowed(events, test) {
   const narrow = (event) => ({ ...event, changes: event.changes.filter((change) => test(change, event)) });
@@ -87,14 +104,23 @@ function narrowed(events, test) {
 
 function filter(catalog, revision) {
   const matches = matcher(state().get("q"));
-  const least = Math.log1p((Number(state().get("size")) || 0) / 100);
+  const least = Number(state().get("size")) || 0;
   const commit = findCommit(catalog, revision);
+  const textOf = (change, event) => {
+    const { sha, subject, tags } = catalog.commits[event.at];
+    const name = change.reason ?? `${seriesName(change)} ${change.metric}`;
+    return (
+      [name, catalog.tables[change.table].label, subject, event.note, tags].join(" ") +
+      (isHash ? ` ${sha}` : "")
+    );
+  };
+  const isHash = /^\s*[0-9a-f]{6,}\s*$/i.test(state().get("q"));
+  // A change from or to zero has no percent, and is larger than any.
+  const isLargeEnough = ({ verdict, percent }) => !least || (verdict && (percent ?? Infinity) >= least);
   return (change, event) =>
     (!revision || [event.at, change.at].includes(commit?.index)) &&
-    sizeOf(change) >= least &&
-    matches(
-      `${seriesName(change)} ${change.metric} ${catalog.tables[change.table].label} ${catalog.commits[event.at].subject}`,
-    );
+    isLargeEnough(change) &&
+    matches(textOf(change, event));
 }
 
 function commitChip(revision) {

@@ -1,15 +1,23 @@
 // One commit: its runs, their hardware and files, what changed there, and every result.
-import { pointText } from "./compare/report.js";
 import { newSearchBox } from "../controls.js";
-import { findCommit, loadCatalog, loadRuns, loadSeries, previousCommit } from "../data/catalog.js";
+import {
+  findCommit,
+  loadCatalog,
+  loadNeighbours,
+  loadRuns,
+  loadSeries,
+  previousCommit,
+  tablesAt,
+  unitAt,
+} from "../data/catalog.js";
 import { load } from "../data/load.js";
 import { ABSENT, FAILED, loadColumn } from "../data/tiles.js";
 import { el, fill } from "../dom.js";
 import { counted, dayAndTime, joined, matcher, readable, seriesName, shortHash, whole } from "../format.js";
-import { fold, link, notice, paged, seriesLink, setTitle, tagPills } from "../parts.js";
+import { fold, link, notice, paged, pointText, seriesLink, setTitle, tagPills } from "../parts.js";
 import { commitUrl, compareUrl, site, sourceUrl, webUrl } from "../site.js";
 import { state } from "../state.js";
-import { changeRow } from "./changes/event.js";
+import { changeRow } from "./changes/row.js";
 
 const PLACES = {
   release: "This release is not on the branch’s first-parent line. It is charted where it forks from it.",
@@ -27,21 +35,17 @@ export async function commitView(root) {
     const commit = revision ? findCommit(catalog, revision) : catalog.commits.at(catalog.drawn - 1);
     if (!commit) {
       shown = {};
-      const why = `No measured commit is known as “${revision}”. If its results are new, the site may not have been published since. `;
-      return void fill(
-        root,
-        notice(
-          "No runs of this commit",
-          why,
-          link(sourceUrl(encodeURIComponent(revision)), "See the commit"),
-        ),
-      );
+      return void fill(root, await unmeasured(catalog, revision));
     }
     if (shown.commit !== commit) {
       const [runs, events] = await Promise.all([loadRuns(catalog, commit), load(catalog.changes)]);
-      const tables = catalog.tables.filter(({ columnOf }) => columnOf.has(commit.index));
+      const tables = tablesAt(catalog, commit);
       shown = { commit, tables: await Promise.all(tables.map((table) => resultsOf(table, commit, runs))) };
-      const changes = events.flatMap((event) => event.changes.filter((change) => change.at === commit.index));
+      const changes = events.flatMap((event) =>
+        event.changes
+          .filter((change) => change.at === commit.index)
+          .map((change) => ({ ...change, remark: change.kind === "break" && event.note })),
+      );
       changes.sort((a, b) => (a.state === "unconfirmed") - (b.state === "unconfirmed"));
       setTitle(joined(shortHash(commit.sha), commit.subject));
       fill(
@@ -51,7 +55,13 @@ export async function commitView(root) {
           fold(
             ".card.wide",
             ["Changes at this commit", el("span.count", whole(changes.length))],
-            () => paged(el("ul.rows"), changes, (change) => changeRow(catalog, change), 5),
+            () =>
+              paged(
+                el("ul.rows"),
+                changes,
+                (change) => changeRow(catalog, change, { remark: change.remark }),
+                5,
+              ),
             true,
           ),
         el("h2.divider", counted(runs.length, "run")),
@@ -70,8 +80,34 @@ export async function commitView(root) {
   };
 }
 
+/** A commit of the line that has no runs offers the measured ones on either side. */
+async function unmeasured(catalog, revision) {
+  const { older, newer } = await loadNeighbours(catalog, revision);
+  const code = link(sourceUrl(encodeURIComponent(revision)), "See the commit");
+  const why =
+    older || newer
+      ? `${revision} is on the branch, but was not measured.`
+      : `No measured commit is known as “${revision}”. If its results are new, the site may not have been published since.`;
+  const neighbour = (commit, label) =>
+    commit &&
+    el("p", `${label}: `, link(commitUrl(commit.sha), joined(shortHash(commit.sha), commit.subject)));
+  const card = notice("No runs of this commit", why);
+  const onward = el(
+    "p.meta",
+    older && newer && link(compareUrl(older.sha, newer.sha), "Compare the two"),
+    code,
+  );
+  card.append(
+    el("div.stack", neighbour(older, "Measured before it"), neighbour(newer, "Measured after it"), onward),
+  );
+  return card;
+}
+
 function heading(catalog, commit) {
   const previous = previousCommit(catalog, commit);
+  // A commit that only other environments measured would have nothing to compare.
+  const comparable = previousCommit(catalog, commit, tablesAt(catalog, commit));
+  const base = comparable ?? previous;
   const next =
     commit.place === "line" &&
     catalog.commits.find((other) => other.place === "line" && other.index > commit.index);
@@ -83,10 +119,15 @@ function heading(catalog, commit) {
       "p.meta",
       previous && link(commitUrl(previous.sha), commit.place === "line" ? "← Older" : "← Where it forks"),
       next && link(commitUrl(next.sha), "Newer →"),
-      previous && link(compareUrl(previous.sha, commit.sha), `Compare with ${shortHash(previous.sha)}`),
+      base &&
+        link(
+          compareUrl(base.sha, commit.sha),
+          `Compare with ${shortHash(base.sha)}${comparable ? "" : ", of another environment"}`,
+        ),
       link(sourceUrl(commit.sha), "See the code"),
     ),
-    commit.place !== "line" && el("p.note", PLACES[commit.place]),
+    commit.place !== "line" &&
+      el("p.note", PLACES[commit.place], commit.position < 0 && " Where it forks is not known."),
   );
 }
 
@@ -135,7 +176,12 @@ async function resultsOf(table, commit, runs) {
     loadColumn(table, commit),
     own[0].repeats ? load(own[0].repeats) : [],
   ]);
-  const rows = series.map((one) => ({ series: one, point: pointAt(one.slot), values: [] }));
+  const column = table.columnOf.get(commit.index);
+  const rows = series.map((one) => ({
+    series: { ...one, ...unitAt(one, column) },
+    point: pointAt(one.slot),
+    values: [],
+  }));
   for (const [, slots, values] of repeats.filter(([name]) => own.some((run) => run.name === name))) {
     slots.forEach((slot, at) => rows[slot].values.push(values[at]));
   }

@@ -1,6 +1,7 @@
 // Two commits side by side, or two machines or environments at one commit.
 import { compareCommits, compareTables } from "./compare/pairs.js";
-import { byVerdict, markdown, sections, tallies } from "./compare/report.js";
+import { markdown } from "./compare/markdown.js";
+import { byVerdict, sections, tallies } from "./compare/report.js";
 import {
   chosenCommits,
   chosenTables,
@@ -13,10 +14,10 @@ import {
 import { copyButton, newSearchBox, tabs } from "../controls.js";
 import { loadCatalog } from "../data/catalog.js";
 import { el, fill, refill } from "../dom.js";
-import { matcher, seriesName } from "../format.js";
-import { link, setTitle } from "../parts.js";
-import { diffUrl } from "../site.js";
-import { state } from "../state.js";
+import { matcher, seriesName, whole } from "../format.js";
+import { setTitle } from "../parts.js";
+import { diffUrl, pageUrl, publicUrl } from "../site.js";
+import { state, stateWith } from "../state.js";
 
 const MODES = [
   ["", "Two commits"],
@@ -33,45 +34,68 @@ export async function compareView(root) {
   ];
   const tools = el("div.toolbar", newSearchBox("Search these series"), el("span.grow"), actions);
   fill(root, el("h1", "Compare"), form, summary, tools, results, suggestions(catalog));
+  const choose = () => (state().get("mode") === "machines" ? machines : commits)(catalog);
   let last = {};
+  const compare = (chosen) => {
+    if (last.key !== chosen.key) last = { key: chosen.key, found: chosen.compare() };
+    return last.found;
+  };
+  // Of the state at the click, and of every row whatever the search.
+  const copy = copyButton("Copy as Markdown", async () => {
+    const chosen = await choose();
+    return chosen.compare
+      ? markdown(chosen, await compare(chosen), publicUrl(pageUrl("compare", stateWith({ q: "" }))))
+      : "";
+  });
+  const diff = el("a", "Diff of the code");
+  // The click may have ended the typing of a side, and then the link is not yet redrawn.
+  diff.addEventListener("mouseup", async () => (diff.href = (await choose()).diff ?? diff.href));
+  fill(actions, diff, copy);
   return async () => {
-    const chosen = (state().get("mode") === "machines" ? machines : commits)(catalog);
+    const chosen = await choose();
     refill(
       form,
       el("div.toolbar", catalog.tables.length > 1 && tabs("What to compare", "mode", MODES)),
       el("div.card.padded", chosen.fields),
     );
     tools.hidden = !chosen.compare;
-    if (!chosen.compare) return void [fill(summary, el("p.card.none", chosen.lack)), fill(results)];
-    if (last.key !== chosen.key) last = { key: chosen.key, ...(await chosen.compare()) };
-    const { pairs, notes } = last;
+    if (summary.dataset.of !== chosen.key || !chosen.compare) {
+      fill(summary, el("p.card.none", chosen.lack ?? "Loading…")).dataset.of = chosen.key;
+      fill(results);
+    }
+    if (!chosen.compare) return;
+    const { pairs, notes } = await compare(chosen);
     const query = state().get("q");
     const matches = matcher(query);
-    const groups = byVerdict(
-      pairs.filter(({ series, table }) => matches(`${seriesName(series)} ${series.metric} ${table.label}`)),
+    const found = pairs.filter(({ series, table }) =>
+      matches(`${seriesName(series)} ${series.metric} ${table.label}`),
     );
+    const groups = byVerdict(found);
     const apart = pairs.every(({ verdict }) => verdict === "added" || verdict === "removed");
+    const remarks = [
+      query &&
+        `These counts are of the ${whole(found.length)} of ${whole(pairs.length)} series that match the search.`,
+      apart && "No series was measured on both sides.",
+      ...notes,
+    ];
     setTitle(chosen.title);
     fill(
       summary,
       tallies(groups),
-      [...(apart ? ["No series was measured on both sides."] : []), ...notes].map((note) =>
-        el("p.note", note),
-      ),
+      remarks.filter(Boolean).map((note) => el("p.note", note)),
     );
-    fill(
-      actions,
-      link(chosen.diff, "Diff of the code"),
-      copyButton("Copy as Markdown", () => markdown(chosen.title, groups, notes, chosen.showPlace)),
-    );
+    Object.assign(diff, { href: chosen.diff ?? "", hidden: !chosen.diff });
     fill(results, sections(groups, { ...chosen, openAll: Boolean(query) }));
   };
 }
 
-function commits(catalog) {
-  const sides = chosenCommits(catalog);
+async function commits(catalog) {
+  const sides = await chosenCommits(catalog);
   const [base, head] = sides.map((side) => side.commit);
-  const swap = swapButton({ base: sides[1].typed, head: sides[0].typed });
+  const swap = swapButton(async () => {
+    const [from, to] = await chosenCommits(catalog);
+    return { base: to.typed, head: from.typed };
+  });
   const fields = el("div.sides", commitField("Base", sides[0]), swap, commitField("Head", sides[1]));
   if (!base || !head) return { fields, lack: "Choose two measured commits." };
   return {
@@ -85,12 +109,12 @@ function commits(catalog) {
   };
 }
 
-function machines(catalog) {
-  const { side, tables, base, head } = chosenTables(catalog);
+async function machines(catalog) {
+  const { side, tables, base, head } = await chosenTables(catalog);
   const commit = commitField("Commit", side);
   if (!base || !head)
     return { fields: commit, lack: "Choose a commit that two machines or environments measured." };
-  const swap = swapButton({ left: head.key, right: base.key });
+  const swap = swapButton(() => ({ left: head.key, right: base.key }));
   return {
     fields: [
       commit,

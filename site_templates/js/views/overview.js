@@ -1,28 +1,26 @@
 // The list of benchmarks: searched and sorted here, with the markup of `overview/list.html`.
 import { searchBox } from "../controls.js";
-import { load } from "../data/load.js";
+import { ignoreMissing, load } from "../data/load.js";
 import { el, fill, groupBy } from "../dom.js";
-import { counted, joined, matcher, shortName, whole } from "../format.js";
-import { fold, paged, sparkline, sparkPath } from "../parts.js";
+import { counted, joined, matcher, moduleOf, shortName, whole } from "../format.js";
+import { breakable, fold, paged, sparkline, sparkPath } from "../parts.js";
 import { pageUrl, site } from "../site.js";
 import { state, update } from "../state.js";
 
-const FIELDS = "name group metric prettyName series value change verdict remark worsening keywords".split(
-  " ",
-);
-const ENDED_GROUP = "No longer measured";
 const PAGE = 100;
 // With more rows than this, groups start closed.
 const MOST_OPEN = 300;
-const RANKS = { failed: 2, regression: 1, "": 0, improvement: -1 };
-const worstFirst = (a, b) => RANKS[b.verdict] - RANKS[a.verdict] || b.worsening - a.worsening;
+const rankOf = ({ rank }) => rank ?? Number.MAX_VALUE;
+const ORDERS = {
+  worst: (a, b) => rankOf(a) - rankOf(b) || a.ended - b.ended || b.worsening - a.worsening,
+  best: (a, b) => (b.verdict === "improvement") - (a.verdict === "improvement") || a.worsening - b.worsening,
+};
 
 export async function overviewView(root) {
   searchBox(document.getElementById("search"));
   const sort = document.getElementById("sort");
   sort.addEventListener("change", () => update({ sort: sort.value }));
   const showList = () => document.getElementById("all").scrollIntoView();
-  document.querySelector('a[href^="#sort="]')?.addEventListener("click", showList);
   if (state().size && performance.getEntriesByType("navigation")[0]?.type === "navigate") showList();
   const listing = await load(site.list);
   const entries = entriesOf(listing);
@@ -31,8 +29,8 @@ export async function overviewView(root) {
     const query = state().get("q");
     const matches = matcher(query);
     const found = entries.filter((entry) => matches(entry.text));
-    sort.value = ["worst", "best"].find((order) => order === state().get("sort")) ?? "";
-    if (sort.value) found.sort(sort.value === "worst" ? worstFirst : (a, b) => worstFirst(b, a));
+    sort.value = Object.keys(ORDERS).find((order) => order === state().get("sort")) ?? "";
+    if (sort.value) found.sort(ORDERS[sort.value]);
     const total = whole(entries.length);
     document.getElementById("matches").textContent = query ? `${whole(found.length)} of ${total}` : total;
     if (found.length)
@@ -41,11 +39,11 @@ export async function overviewView(root) {
   };
 }
 
-function entriesOf({ columns }) {
+function entriesOf({ fields, columns }) {
   return (columns[0] ?? []).map((_, index) => {
     const entry = { index };
-    FIELDS.forEach((field, at) => (entry[field] = columns[at][index]));
-    entry.text = `${entry.name} ${entry.prettyName} ${entry.metric} ${entry.keywords}`;
+    fields.forEach((field, at) => (entry[field] = columns[at][index]));
+    entry.text = `${entry.name} ${entry.pretty_name} ${entry.metric} ${entry.keywords}`;
     return entry;
   });
 }
@@ -60,11 +58,13 @@ function tree(entries, row) {
         entries.length > MOST_OPEN ? PAGE : MOST_OPEN,
       );
     if (!group) return el("div", rows());
-    const tally = (verdict) => members.filter((entry) => entry.verdict === verdict).length;
-    const open = entries.length <= MOST_OPEN && (group !== ENDED_GROUP || members.length === entries.length);
+    const [failing, regressed] = [({ rank }) => rank === 0, ({ rank }) => rank > 0].map(
+      (test) => members.filter(test).length,
+    );
+    const open = entries.length <= MOST_OPEN && (!members[0].ended || members.length === entries.length);
     const troubles = joined(
-      tally("failed") && `${tally("failed")} failing`,
-      tally("regression") && `${tally("regression")} worse`,
+      failing && `${failing} failing`,
+      regressed && `${regressed} with an open regression`,
     );
     const summary = [group, el("span.count", joined(counted(members.length, "benchmark"), troubles))];
     return fold("", summary, rows, open);
@@ -73,30 +73,35 @@ function tree(entries, row) {
 }
 
 function entryRow(entry, listing, group) {
-  const short = entry.prettyName || shortName(entry.name, group);
+  const short = entry.pretty_name || shortName(entry.name, group);
   const href = pageUrl("benchmark", [
     ["name", entry.name],
     ...(entry.metric ? [["metric", entry.metric]] : []),
   ]);
   const details = joined(
+    entry.ended && "no longer measured",
     entry.metric,
     entry.series > 1 && `${entry.series} series`,
-    short !== entry.name && entry.name,
+    moduleOf(entry.name, short) !== group && moduleOf(entry.name, short),
   );
   const chart = sparkline();
   load(listing.sparklines[Math.floor(entry.index / listing.sparklinesAFile)]).then((lines) => {
     const letters = [...lines[entry.index % listing.sparklinesAFile]];
     fill(chart, sparkPath(letters.map((letter) => parseInt(letter, 36) - 10)));
-  });
+  }, ignoreMissing);
   return el(
     "li.entry",
-    el("a.name", { href, title: entry.name }, el("b", short), el("small", details)),
+    el("a.name", { href, title: entry.name }, el("b", breakable(short)), el("small", details)),
     chart,
     el("span.figure", entry.value),
     el(
       "span.delta",
       el(entry.verdict ? `span.pill.${entry.verdict}` : "span.muted", entry.change),
       el("small", entry.remark),
+    ),
+    el(
+      "span.delta.trouble",
+      entry.trouble && [el("span.pill.regression", entry.trouble), el("small", entry.trouble_remark)],
     ),
   );
 }

@@ -4,6 +4,7 @@ from typing import Annotated
 
 from msgspec import field
 
+from benchpages.config.boards import Board
 from benchpages.config.ci import RunSettings
 from benchpages.config.rules import Accept, BenchmarkRule, Break, Exclude, Rename
 from benchpages.config.section import Section, Share, about
@@ -31,6 +32,7 @@ class Settings(Section, frozen=True, kw_only=True):
     site: SiteSettings = field(default_factory=SiteSettings)
     run: RunSettings = field(default_factory=RunSettings)
     benchmark_rules: tuple[BenchmarkRule, ...] = field(default=(), name="rule")
+    boards: tuple[Board, ...] = field(default=(), name="board")
     accepts: tuple[Accept, ...] = field(default=(), name="accept")
     breaks: tuple[Break, ...] = field(default=(), name="break")
     renames: tuple[Rename, ...] = field(default=(), name="rename")

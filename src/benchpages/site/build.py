@@ -7,13 +7,16 @@ from benchpages.analysis.model import Analysis
 from benchpages.config.settings import Settings
 from benchpages.history.model import History
 from benchpages.site.assets import Templates, write_assets
-from benchpages.site.data.catalog import write_catalog
+from benchpages.site.data.catalog import newest_on_line, write_catalog
 from benchpages.site.data.files import File, Writing, digest, write_data
 from benchpages.site.data.sheets import Sheet, sheets_of
+from benchpages.site.events import host_changes
 from benchpages.site.rendering import Renderer
 from benchpages.site.runtime import write_runtime
 from benchpages.site.scripts import write_scripts
 from benchpages.site.views.benchmark import write_benchmarks
+from benchpages.site.views.board.charts import boards_of, write_boards
+from benchpages.site.views.board.picture import picture_of
 from benchpages.site.views.changes import write_changes
 from benchpages.site.views.commit import write_runs
 from benchpages.site.views.compare import write_evidence
@@ -26,6 +29,7 @@ PAGES = {
     "changes": "changes",
     "compare": "compare",
     "commit": "commit",
+    "board": "board",
     "machines": None,
 }
 # asv's name, so that its subscribers need do nothing.
@@ -49,15 +53,24 @@ def _files(branches: Sequence[tuple[History, Analysis]], settings: Settings) -> 
     scripts = yield from write_scripts(templates, PAGES)
     runtime = yield from write_runtime()
     names = [history.branch for history, _ in branches]
+    tips = [(history.branch, commit.sha) for history, _ in branches if (commit := newest_on_line(history))]
     folders = ["", *(f"branches/{digest(name.encode())}/" for name in names[1:])]
     for (history, analysis), folder in zip(branches, folders, strict=False):
-        sheets = sheets_of(history, analysis)
+        sheets = sheets_of(history, analysis, settings)
+        # A pattern that only another branch lacks is no mistake.
+        boards = boards_of(history, sheets, settings.boards, warn=not folder)
+        index = {
+            **(yield from write_catalog(history, sheets, tips)),
+            **(yield from _write_views(history, analysis, sheets, settings)),
+            "boards": (yield from write_boards(boards)),
+        }
         context: dict[str, Any] = {
+            "boards": boards,
             "assets": assets,
             "folder": folder,
             "root": "../" * folder.count("/"),
             "branches": list(zip(names, folders, strict=True)),
-            "index_file": (yield from _write_index(history, analysis, sheets, settings)),
+            "index_file": (yield from write_data("found", "index", index)),
             "runtime": runtime,
             **(yield from write_overview(history, analysis, sheets)),
         }
@@ -67,23 +80,21 @@ def _files(branches: Sequence[tuple[History, Analysis]], settings: Settings) -> 
         yield folder + FEED, renderer.render("feed.xml", context)
         for name, badge in context["badges"].items():
             yield f"{folder}badges/{name}.svg", renderer.render("badge.svg", {"badge": badge})
+        for chart in (chart for board in boards for chart in board.charts):
+            yield (
+                folder + chart.path,
+                renderer.render("board.svg", {"picture": picture_of(history, analysis, chart)}),
+            )
 
 
-def _write_index(
+def _write_views(
     history: History, analysis: Analysis, sheets: list[Sheet], settings: Settings
-) -> Writing[str]:
-    """The index names every data file that a view may load."""
-    index = {
-        **(yield from write_catalog(history, sheets)),
+) -> Writing[dict[str, object]]:
+    """Returns their part of the index, which names every data file that a view may load."""
+    return {
         "benchmarks": (yield from write_benchmarks(history, analysis, sheets)),
         "changes": (yield from write_changes(history, analysis, sheets)),
         "runs": (yield from write_runs(history, sheets)),
         "evidence": (yield from write_evidence(history, sheets, settings)),
-        "hardwareChanges": [
-            [change.table, history.commit_index[change.commit.sha]] for change in analysis.hardware_changes
-        ],
-        "runnerChanges": [
-            [change.table, history.commit_index[change.commit.sha]] for change in analysis.runner_changes
-        ],
+        "hostChanges": list(host_changes(history, analysis)),
     }
-    return (yield from write_data("found", "index", index))

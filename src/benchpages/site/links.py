@@ -33,12 +33,20 @@ def compare_url(site_url: str, base: str, head: str) -> str:
     return _url(site_url, "compare", [("base", base), ("head", head)])
 
 
+def board_url(site_url: str, slug: str) -> str:
+    return _url(site_url, "board", [("name", slug)])
+
+
 def changes_url(site_url: str, commit: str = "") -> str:
     """All changes, or those of one commit."""
     return _url(site_url, "changes", [("commit", commit)] if commit else [])
 
 
+def folder_url(site_url: str) -> str:
+    """Ends in a slash, unless it is empty."""
+    return site_url.removesuffix("index.html").rstrip("/") + "/" if site_url else ""
+
+
 def _url(site_url: str, page: str, state: Iterable[tuple[str, str]]) -> str:
-    folder = site_url.removesuffix("index.html").rstrip("/") + "/" if site_url else ""
     fragment = "&".join(f"{quote(key, safe='')}={quote(value, safe='')}" for key, value in state)
-    return f"{folder}{page}.html#{fragment}".removesuffix("#")
+    return f"{folder_url(site_url)}{page}.html#{fragment}".removesuffix("#")

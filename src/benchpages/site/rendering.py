@@ -5,6 +5,7 @@ import re
 from typing import Any
 
 import jinja2
+from jinja2.bccache import Bucket
 
 from benchpages.config.site import SiteSettings
 from benchpages.errors import InputError
@@ -23,6 +24,29 @@ def web_url(url: str) -> str:
     return without_credentials(url) if url.lower().startswith(("http://", "https://")) else ""
 
 
+class _CompiledTemplates(jinja2.BytecodeCache):
+    """For as long as the process lives. Jinja uses an entry only if the template's text is the same."""
+
+    def __init__(self) -> None:
+        self._compiled: dict[str, bytes] = {}
+
+    def load_bytecode(self, bucket: Bucket) -> None:
+        if bucket.key in self._compiled:
+            bucket.bytecode_from_string(self._compiled[bucket.key])
+
+    def dump_bytecode(self, bucket: Bucket) -> None:
+        self._compiled[bucket.key] = bucket.bytecode_to_string()
+
+
+_COMPILED = _CompiledTemplates()
+
+
+def compile_templates() -> None:
+    """This takes half of a site's time and needs no data, so `publish` does it while git fetches."""
+    settings = SiteSettings()
+    Renderer(Templates(settings), settings).compile()
+
+
 class Renderer:
     def __init__(self, templates: Templates, settings: SiteSettings) -> None:
         loader = jinja2.ChoiceLoader(
@@ -35,6 +59,7 @@ class Renderer:
         self._folder = settings.templates
         self._jinja = jinja2.Environment(
             loader=loader,
+            bytecode_cache=_COMPILED,
             autoescape=True,
             undefined=jinja2.StrictUndefined,
             trim_blocks=True,
@@ -65,6 +90,11 @@ class Renderer:
             "spark_path": sparklines.path,
             "isnan": math.isnan,
         }
+
+    def compile(self) -> None:
+        for name in self._jinja.list_templates(["html", "xml"]):
+            if not name.startswith("default/"):
+                self._jinja.get_template(name)
 
     def render(self, name: str, context: dict[str, Any]) -> bytes:
         try:

@@ -3,7 +3,8 @@
 import logging
 import posixpath
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import cache
 
 import msgspec
 
@@ -23,8 +24,9 @@ _RELATIVE_PATH = re.compile(
 def write_scripts(templates: Templates, views: Mapping[str, str | None]) -> Writing[dict[str, str]]:
     """`views` has each page's view, if it has one. Returns each page's script, which holds no other view."""
     paths, used = {}, {_LOADER}
+    read = cache(lambda name: _with_whole_paths(templates.text(name), posixpath.dirname(name)))
     for page, view in views.items():
-        modules = _modules(templates, [_MAIN, f"js/views/{view}.js"] if view else [_MAIN])
+        modules = _modules(read, [_MAIN, f"js/views/{view}.js"] if view else [_MAIN])
         used |= modules.keys()
         script = b"document.currentScript.modules=%b;\n" % msgspec.json.encode(modules)
         paths[page] = yield from write("assets", f"{page}-page.js", script + templates.text(_LOADER).encode())
@@ -37,13 +39,13 @@ def write_scripts(templates: Templates, views: Mapping[str, str | None]) -> Writ
     return paths
 
 
-def _modules(templates: Templates, entries: list[str]) -> dict[str, str]:
+def _modules(read: Callable[[str], tuple[str, list[str]]], entries: list[str]) -> dict[str, str]:
     """The entries and all that they import, by their paths in the templates' folder."""
     modules: dict[str, str] = {}
     waiting = list(entries)
     while waiting:
         if (name := waiting.pop()) not in modules:
-            modules[name], imported = _with_whole_paths(templates.text(name), posixpath.dirname(name))
+            modules[name], imported = read(name)
             waiting += imported
     return modules
 

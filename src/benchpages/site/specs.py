@@ -25,7 +25,13 @@ TEXT, MUTED, GRID, SURFACE = (f"var(--{name})" for name in ("text", "muted", "li
 def all_specs(validate: bool = False) -> dict[str, dict[str, Any]]:
     """Checking against Vega-Lite's schema takes a second, so only the tests ask for it."""
     with debug_mode(validate):
-        charts = {"history": _history(), "scaling": _scaling()}
+        charts = {
+            "history": _history(),
+            "scaling": _scaling(),
+            "bars": _bars(),
+            "releases": _releases(),
+            "table": _table(),
+        }
         return {name: _styled(chart).to_dict(validate=validate) for name, chart in charts.items()}
 
 
@@ -49,6 +55,14 @@ def _dots() -> Any:
     return dots.encode(X, Y, COLOUR, alt.Shape("shape:N", scale=None), alt.Size("size:Q", scale=None))
 
 
+def _failures() -> Any:
+    """A cross in the colour of its line. Each line has a row, `lift` pixels above the axis."""
+    crosses = _layer("failures").mark_text(
+        dy=alt.ExprRef("-datum.lift"), text="×", fontSize=16, fontWeight=600
+    )
+    return crosses.encode(X, COLOUR, y=BOTTOM)
+
+
 def _history() -> Any:
     """Values along the commits, with all that explains them."""
     text = alt.Text("text:N")
@@ -56,15 +70,14 @@ def _history() -> Any:
     return alt.layer(
         _layer("tags").mark_rule(color=MUTED, opacity=0.3).encode(X, y=TOP, y2=BOTTOM),
         _layer("tags").mark_text(color=MUTED, dy=-8, align=align, limit=110).encode(X, text, y=TOP),
-        _layer("breaks").mark_rule(color=MUTED, strokeDash=[3, 3]).encode(X, y=TOP, y2=BOTTOM),
-        _layer("breaks").mark_text(color=MUTED, dx=4, dy=8, align="left").encode(X, text, y=TOP),
+        _layer("milestones").mark_rule(opacity=0.7).encode(X, COLOUR, DASH, y=TOP, y2=BOTTOM),
         _band(),
         _line(),
         _layer("levels")
         .mark_rule(strokeWidth=2.25, strokeCap="round", clip=True)
         .encode(X, alt.X2("x2:Q"), Y, COLOUR, DASH),
         _dots(),
-        _layer("failures").mark_text(color="var(--bad)", dy=-7, text="×", fontSize=16).encode(X, y=BOTTOM),
+        _failures(),
         _layer("changes").mark_rule(strokeWidth=1.5, clip=True).encode(X, Y, alt.Y2("y2:Q"), COLOUR),
         # The label is drawn twice: the first is its halo.
         *(
@@ -78,7 +91,49 @@ def _history() -> Any:
 
 def _scaling() -> Any:
     """Values at one commit, along a param."""
-    return alt.layer(_band(), _line(), _dots())
+    return alt.layer(_band(), _line(), _dots(), _failures())
+
+
+def _bars() -> Any:
+    """A bar for each series at one commit, under its label and its value."""
+    row, bars = alt.Y("row:O", axis=None), _layer("bars")
+    left, right = alt.value(0), alt.value("width")
+    return alt.layer(
+        bars.mark_bar(size=12, yOffset=8, cornerRadiusEnd=3).encode(alt.X("value:Q", axis=None), row, COLOUR),
+        bars.mark_text(color=TEXT, fontSize=13, dy=-9, align="left").encode(row, text="label:N", x=left),
+        bars.mark_text(color=TEXT, fontSize=13, fontWeight=600, dy=-9, align="right").encode(
+            row, text="text:N", x=right
+        ),
+    )
+
+
+def _releases() -> Any:
+    """A group of bars for each release."""
+    bars = _layer("bars").mark_rect(clip=True).encode(X, alt.X2("x2:Q"), Y, alt.Y2("y2:Q"), COLOUR)
+    return alt.layer(bars, _failures())
+
+
+def _table() -> Any:
+    """One param against another: each cell has a value, and under it the series' last change."""
+    heads: dict[str, Any] = {
+        "ticks": False,
+        "domain": False,
+        "grid": False,
+        "labelFontSize": 12,
+        "labelLimit": 0,
+    }
+    place = (
+        alt.X("column:N", sort=None, axis=alt.Axis(orient="top", labelAngle=0, labelFlush=False, **heads)),
+        alt.Y("row:N", sort=None, axis=alt.Axis(**heads)),
+    )
+    cells = _layer("cells")
+    return alt.layer(
+        cells.mark_rect(stroke=SURFACE, strokeWidth=3, cornerRadius=6).encode(
+            *place, alt.Fill("wash:N", scale=None)
+        ),
+        cells.mark_text(color=TEXT, fontSize=13, fontWeight=600, dy=-7).encode(*place, text="text:N"),
+        cells.mark_text(fontSize=11, dy=9).encode(*place, COLOUR, text="change:N"),
+    )
 
 
 def _styled(chart: Any) -> Any:

@@ -56,6 +56,13 @@ def change_text(ratio: float | None, worse: bool, unit: str = "") -> str:
     return f"{size} {words[worse]}".strip()
 
 
+def stated_percent(ratio: float | None) -> int | None:
+    """The size that `change_text` states, for a filter that must agree with it. `2.0×` is 100."""
+    if ratio is None or not 1e-15 < ratio < 1e15:
+        return None
+    return round(100 * (1 / ratio - 1 if ratio <= 0.5 else abs(ratio - 1)))
+
+
 def value_range(low: float, high: float, unit: str) -> str:
     """`1.2 ms`, or `1.2 – 3.4 ms`."""
     first, last = readable(low, unit), readable(high, unit)
@@ -71,6 +78,11 @@ def short_name(benchmark: str, group: str = "") -> str:
     short = found[1] if found else benchmark
     rest = benchmark.removeprefix(group).lstrip(".:/") if group else short
     return min(short, rest or short, key=len)
+
+
+def module_of(benchmark: str, short: str) -> str:
+    """The start of a name that `short` leaves out; all of it, if `short` is not its end."""
+    return benchmark.removesuffix(short).rstrip(".:/") if benchmark.endswith(short) else benchmark
 
 
 def param_value(value: str) -> str:

@@ -1,5 +1,5 @@
 // The selected series' points as a CSV file.
-import { loadPoints } from "../../chart/history.js";
+import { loadPoints } from "../../chart/points.js";
 import { OK } from "../../data/tiles.js";
 import { el } from "../../dom.js";
 

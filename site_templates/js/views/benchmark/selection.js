@@ -1,110 +1,104 @@
-// What tells a benchmark's series apart, and which of them the state selects.
-import { groupBy } from "../../dom.js";
-import { isUnnamed, joined, paramValue } from "../../format.js";
+// Which of the series the state selects, and what a change of the filters makes of the state.
+import { distinct, sorted, valueAt, varying } from "../../chart/dimensions.js";
+import { lineDimensions, READABLE_LINES, usualSplit } from "../../chart/panels.js";
+import { sizeOf } from "../../format.js";
 import { state } from "../../state.js";
 
-const natural = new Intl.Collator("en", { numeric: true });
-
-/** Each series gets its table, an id, and `values`: by the key that a filter has in the URL. */
-export function seriesOf(catalog, entry) {
-  return entry.series.map((series) => {
-    const table = catalog.tables[series.table];
-    const values = new Map([
-      ["metric", series.metric],
-      ...series.params.map(([key, value]) => [`p.${key}`, value]),
-      ["machine", table.machine],
-      ...table.env.map(([key, value]) => [`e.${key}`, value]),
-    ]);
-    return { ...series, benchmark: entry.name, table, values, id: `${table.key}.${series.slot}` };
-  });
+/** From a key to the values asked for. Those that no series has are ignored, so that an old link still shows a chart. */
+function askedFilters(dimensions) {
+  const asked = dimensions.map(({ key, values }) => [
+    key,
+    state()
+      .getAll(key)
+      .filter((value) => values.includes(value)),
+  ]);
+  return new Map(asked.filter(([, values]) => values.length));
 }
 
-export const valueAt = (series, key) => series.values.get(key) ?? "";
-const signature = (series, keys) => JSON.stringify(keys.map((key) => valueAt(series, key)));
-const distinct = (series, keys) => new Set(series.map((one) => signature(one, keys))).size;
+const misses = (series, filters) =>
+  [...filters].filter(([key, values]) => !values.includes(valueAt(series, key)));
 
-/** asv's `env_name` mostly repeats the other keys. */
-const isIdle = (key, keys, series) =>
-  key === "e.env_name" &&
-  distinct(
-    series,
-    keys.filter((other) => other !== key),
-  ) === distinct(series, keys);
-
-/** Every key, the metric first. `offered` is false where it tells no series from another. */
-export function dimensionsOf(series) {
-  const rank = (key) => ["metric", "p.", "machine", "e."].findIndex((start) => key.startsWith(start));
-  const keys = [...new Set(series.flatMap((one) => [...one.values.keys()]))].sort(
-    (a, b) => rank(a) - rank(b),
+/**
+ * A series that has ended is left out, unless the state has `ended`, a filter names a value that only such
+ * series have, or nothing else fits.
+ */
+function filtered(series, filters, withEnded = state().has("ended")) {
+  const matching = series.filter((one) => !misses(one, filters).length);
+  const live = series.filter((one) => one.live);
+  const liveValues = [...filters.keys()].map((key) => [key, new Set(live.map((one) => valueAt(one, key)))]);
+  const usual = matching.filter(
+    (one) => one.live || liveValues.some(([key, values]) => !values.has(valueAt(one, key))),
   );
-
-  return keys.map((key) => {
-    const values = [...new Set(series.map((one) => valueAt(one, key)))].sort(
-      (a, b) => (b === "time") - (a === "time") || a - b || natural.compare(a, b),
-    );
-    const name = key.replace(/^[pe]\./, "");
-    const labelOf = labeller(values);
-    const bare = key === name || isUnnamed(name);
-    const describe = (value) =>
-      bare ? labelOf(value) : `${name}${key.startsWith("p.") ? "=" : " "}${labelOf(value)}`;
-    return { key, name, values, labelOf, describe, offered: values.length > 1 && !isIdle(key, keys, series) };
-  });
+  return withEnded || !usual.length ? matching : usual;
 }
 
-/** Short labels, unless two values would then look alike. */
-function labeller(values) {
-  const short = (value) => paramValue(value).replace(/^…\//, "");
-  const isClear = new Set(values.map(short)).size === values.length;
-  return (value) => (isClear ? short(value) : value) || "(none)";
+/** `filters` are those of the state, and those added to make a crowded chart readable, unless the state has `all`. */
+export function select(series, dimensions, layout) {
+  const filters = askedFilters(dimensions);
+  const asked = filters.size;
+  for (;;) {
+    const shown = sorted(filtered(series, filters), dimensions);
+    const split = state().has("split")
+      ? lineDimensions(dimensions, layout).find(({ key }) => key === state().get("split"))
+      : usualSplit(shown, dimensions, layout);
+    const canNarrow = !state().has("all") && !["bars", "table"].includes(layout.kind);
+    const further = canNarrow && narrowing(shown, lineDimensions(dimensions, { ...layout, split }), filters);
+    if (further) filters.set(...further);
+    else {
+      const ended = filtered(series, filters, true).length - filtered(series, filters, false).length;
+      return { series, filters, shown, split, ended, isNarrowed: filters.size > asked };
+    }
+  }
 }
 
-/** The values that the state asks for. Those that no series has are ignored, so that an old link still shows a chart. */
-export function chosenValues({ key, values }) {
-  return state()
-    .getAll(key)
-    .filter((value) => values.includes(value));
-}
-
-/** Series that have ended are left out, unless they are asked for. */
-export function select(series, dimensions) {
-  const filters = dimensions
-    .map((dimension) => [dimension.key, chosenValues(dimension)])
-    .filter(([, values]) => values.length);
-  const matching = series.filter((one) =>
-    filters.every(([key, values]) => values.includes(valueAt(one, key))),
+/** One more filter for a chart of too many lines. It keeps the series with the worst open regression. */
+function narrowing(shown, dimensions, filters) {
+  if (
+    distinct(
+      shown,
+      dimensions.map(({ key }) => key),
+    ) <= READABLE_LINES
+  )
+    return null;
+  const free = varying(shown, dimensions).filter(({ key }) => !filters.has(key) && key !== "benchmark");
+  if (!free.length) return null;
+  const isOpen = ({ state: kind, verdict }) => kind === "open" && verdict === "regression";
+  const trouble = ({ changes, levels }) =>
+    Math.max(levels.length ? 0 : -1, ...changes.filter(isOpen).map(sizeOf));
+  const notable = shown.toSorted((a, b) => trouble(b) - trouble(a));
+  // The dimension with the most values that still fit is left for the lines.
+  const worth = ({ key }) => (distinct(shown, [key]) <= READABLE_LINES ? distinct(shown, [key]) : 0);
+  const [{ key }] = free.sort((a, b) => worth(a) - worth(b));
+  const values = [...new Set(notable.map((one) => valueAt(one, key)))];
+  const rest = distinct(
+    shown,
+    dimensions.map((one) => one.key).filter((other) => other !== key),
   );
-  const live = matching.filter((one) => one.live);
-  const isNamed = (one) =>
-    filters.some(([key]) => !live.some((other) => valueAt(other, key) === valueAt(one, key)));
-  const usual = live.length ? matching.filter((one) => one.live || isNamed(one)) : matching;
-  const order = (a, b) =>
-    dimensions.reduce(
-      (found, { key, values }) => found || values.indexOf(valueAt(a, key)) - values.indexOf(valueAt(b, key)),
-      0,
-    );
+  return [key, values.slice(0, free.length > 1 ? 1 : Math.max(Math.floor(READABLE_LINES / rest), 1))];
+}
+
+/**
+ * The changes of state that show these values of one dimension. Where the other filters leave a value
+ * nothing, they are widened to its nearest series.
+ */
+export function choosing({ series, filters, isNarrowed }, dimensions, key, values) {
+  // A link to one series also sets keys that have no menu: they must not outlast a change of the others.
+  const offered = dimensions.filter((one) => one.offered).map((one) => one.key);
+  const next = new Map([...filters].filter(([other]) => offered.includes(other))).set(key, values);
+  for (const value of values) {
+    const has = (one) => valueAt(one, key) === value;
+    if (filtered(series, next).some(has)) continue;
+    const [nearest] = series
+      .filter(has)
+      .sort((a, b) => b.live - a.live || misses(a, next).length - misses(b, next).length);
+    for (const [other, kept] of misses(nearest, next)) next.set(other, [...kept, valueAt(nearest, other)]);
+  }
+  const shown = filtered(series, next);
+  const without = filtered(series, new Map([...next].filter(([other]) => other !== key)));
+  if (without.length === shown.length && without.every((one, at) => one === shown[at])) next.delete(key);
+  const isCrowded = isNarrowed || shown.length > READABLE_LINES;
   return {
-    shown: (state().has("ended") ? matching : usual).sort((a, b) => b.live - a.live || order(a, b)),
-    ended: matching.length - usual.length,
-    isFiltered: matching.length < series.length,
+    ...Object.fromEntries(dimensions.map((one) => [one.key, next.get(one.key)])),
+    ...(isCrowded && { all: "show" }),
   };
-}
-
-/** Groups of series that agree on some dimensions, each with a label. */
-export function partition(series, dimensions) {
-  const keys = dimensions.map(({ key }) => key);
-  return [...groupBy(series, (one) => signature(one, keys) + one.unit).values()].map((members) => ({
-    members,
-    label: labelFor(members[0], dimensions),
-  }));
-}
-
-export const labelFor = (series, dimensions) =>
-  joined(dimensions.map(({ key, describe }) => series.values.has(key) && describe(valueAt(series, key))));
-
-/** The dimensions that tell these series apart. */
-export function varying(series, dimensions) {
-  const keys = dimensions.map(({ key }) => key);
-  return dimensions.filter(
-    ({ key, offered }) => offered && distinct(series, [key]) > 1 && !isIdle(key, keys, series),
-  );
 }

@@ -1,9 +1,10 @@
 // The filters of a benchmark, and how it is charted.
+import { valueAt } from "../../chart/dimensions.js";
 import { choice, toggle } from "../../controls.js";
 import { el } from "../../dom.js";
-import { counted, whole } from "../../format.js";
+import { counted, day, shortHash, shortName, whole } from "../../format.js";
 import { state, update } from "../../state.js";
-import { chosenValues } from "./selection.js";
+import { choosing } from "./selection.js";
 
 const SCALES = [
   ["", "Auto"],
@@ -11,81 +12,125 @@ const SCALES = [
   ["zero", "From zero"],
   ["log", "Log"],
 ];
-
 const RANGES = [30, 100, 300, 1000];
+const RECENT_COMMITS = 30;
 
-const cleared = (dimensions) => Object.fromEntries(dimensions.map(({ key }) => [key, ""]));
-const button = (text, changes, key = text) =>
-  el("button.link-button", { type: "button", "data-key": key, onclick: () => update(changes) }, text);
+const button = (text, onclick, key = text) =>
+  el("button.link-button", { type: "button", "data-key": key, onclick }, text);
 const flag = (label, key, title) =>
   toggle(label, state().has(key), () => update({ [key]: !state().has(key) && "show" }), title);
+const count = (series) => new Set(series.map(({ id }) => id)).size;
 
-export function filters(dimensions, { ended, isFiltered }, total) {
-  // A link to one series also sets keys that have no menu: they must not outlast a change of the others.
-  const unseen = cleared(dimensions.filter(({ offered }) => !offered));
+export function filters(dimensions, selection) {
+  const { series, shown, ended, isNarrowed } = selection;
+  const everything = {
+    ...Object.fromEntries(dimensions.map(({ key }) => [key, ""])),
+    ended: series.some(({ live }) => !live) && "show",
+    all: "show",
+  };
   return [
-    dimensions.filter(({ offered }) => offered).map((dimension) => menu(dimension, unseen)),
+    dimensions.filter(({ offered }) => offered).map((dimension) => menu(dimension, dimensions, selection)),
     ended > 0 &&
       flag(
         `Include ${counted(ended, "ended series", "ended series")}`,
         "ended",
         "Series that are no longer measured",
       ),
-    isFiltered && button(`Show all ${total} series`, { ...cleared(dimensions) }, "all"),
+    isNarrowed && el("small", `${whole(count(shown))} series are shown, to keep the charts readable.`),
+    selection.filters.size > 0 &&
+      shown.length < series.length &&
+      button(`Show all ${whole(count(series))} series`, () => update(everything), "all"),
   ];
 }
 
-function menu(dimension, unseen) {
+/** A value is ticked if, and only if, a series with it is shown. */
+function menu(dimension, dimensions, selection) {
   const { key, name, values, labelOf } = dimension;
-  const chosen = chosenValues(dimension);
-  const isOn = (value) => !chosen.length || chosen.includes(value);
+  const among = (series) => values.filter((value) => series.some((one) => valueAt(one, key) === value));
+  const [ticked, live] = [selection.shown, selection.series.filter((one) => one.live)].map(among);
+  const choose = (chosen) => () => update(choosing(selection, dimensions, key, chosen));
   const item = (value) => {
-    const others = values.filter((other) => isOn(other) !== (other === value));
-    const onchange = () => update({ ...unseen, [key]: others.length < values.length && others });
+    const isOn = ticked.includes(value);
     const box = el("input", {
       type: "checkbox",
-      checked: isOn(value),
+      checked: isOn,
+      disabled: isOn && ticked.length === 1,
       "data-key": `${key}=${value}`,
-      onchange,
+      onchange: choose(isOn ? ticked.filter((other) => other !== value) : [...ticked, value]),
     });
     return el(
       "div",
-      el("label", { title: value }, box, labelOf(value)),
-      button("only", { ...unseen, [key]: [value] }, `only ${key}=${value}`),
+      el(
+        "label",
+        { title: value },
+        box,
+        labelOf(value),
+        live.length > 0 && !live.includes(value) && el("small", "ended"),
+      ),
+      button("only", choose([value]), `only ${key}=${value}`),
     );
   };
   const summary =
-    chosen.length === 1 ? labelOf(chosen[0]) : chosen.length ? `${chosen.length} of ${values.length}` : "all";
+    ticked.length === values.length
+      ? "all"
+      : ticked.length === 1
+        ? labelOf(ticked[0])
+        : `${ticked.length} of ${values.length}`;
   return el(
-    `details.menu.${chosen.length ? "filtering" : ""}`,
+    `details.menu.${selection.filters.has(key) ? "filtering" : ""}`,
     { "data-key": `menu ${key}` },
     el("summary", { "data-key": `summary ${key}` }, el("span", name), el("b", summary)),
     el("div.menu-body", { "data-key": `list ${key}` }, values.map(item)),
   );
 }
 
-/** `split` is the dimension in use, and `commits` how many the shown series have. */
-export function options(dimensions, { split, along, commits, hasOutliers }) {
+/** `commits` is how many the shown series have. */
+export function options(catalog, { dimensions, shown, names }, view, { commits, hasOutliers }) {
+  const { kind, split, along } = view;
   const offered = dimensions.filter(({ offered: is, key }) => is && key !== "metric");
   const named = (list) => list.map(({ key, name }) => [key, name]);
-  const isZoomed = state().has("from") || state().has("to");
-  const ranges = RANGES.filter((count) => count < commits).map((count) => [
-    String(count),
-    `Last ${whole(count)}`,
-  ]);
+  const others = named(offered.filter((dimension) => dimension !== along));
   return [
     hasOutliers && flag("Fit outliers", "outliers", "Triangles stand for points beyond the chart"),
-    !along &&
-      isZoomed &&
-      toggle(`Show all ${whole(commits)} commits`, false, () => update({ from: "", to: "", last: "" })),
-    !along && !isZoomed && ranges.length > 0 && choice("Commits", "last", [["", "All"], ...ranges]),
-    offered.length > 0 &&
-      choice("Split", "split", [["none", "None"], ...named(offered)], split?.key ?? "none"),
+    kind === "history" ? range(commits) : kind !== "releases" && commitChoice(catalog, shown, view.commit),
+    names.length > 1 &&
+      choice("Ratio to", "baseline", [["", "None"], ...names.map((name) => [name, shortName(name)])]),
+    kind !== "table" &&
+      others.length > 0 &&
+      choice("Split", "split", [["none", "None"], ...others], split?.key ?? "none"),
     choice("X", "x", [
       ["", "Commit order"],
       ["date", "Date"],
-      ...named(offered.filter(({ key }) => key.startsWith("p."))),
+      ["bars", "Bars at one commit"],
+      ...(catalog.releases.length ? [["releases", "Bars by release"]] : []),
+      ...named(offered.filter(({ key }) => /^(p\.|benchmark$)/.test(key))),
     ]),
-    choice("Y", "scale", SCALES),
+    along && others.length > 0 && choice("Table by", "rows", [["", "None"], ...others]),
+    ["history", "scaling"].includes(kind) && choice("Y", "scale", SCALES),
   ];
+}
+
+function range(commits) {
+  if (state().has("from") || state().has("to"))
+    return toggle(`Show all ${whole(commits)} commits`, false, () => update({ from: "", to: "", last: "" }));
+  const ranges = RANGES.filter((last) => last < commits).map((last) => [String(last), `Last ${whole(last)}`]);
+  return ranges.length > 0 && choice("Commits", "last", [["", "All"], ...ranges]);
+}
+
+/** The chosen commit and those around it, the newest ones, and the releases. */
+function commitChoice(catalog, shown, chosen) {
+  const tables = [...new Set(shown.map(({ table }) => table))];
+  const measured = catalog.commits
+    .filter(
+      (commit) =>
+        commit === chosen ||
+        (commit.place !== "side" && tables.some(({ columnOf }) => columnOf.has(commit.index))),
+    )
+    .reverse();
+  const place = measured.indexOf(chosen);
+  const offered = measured.filter(
+    (commit, at) => at < RECENT_COMMITS || commit.tags.length || Math.abs(at - place) <= 5,
+  );
+  const option = ({ sha, tags, date }) => [sha, `${tags.at(-1) ?? shortHash(sha)}, ${day(date)}`];
+  return choice("At", "commit", [["", "Newest"], ...offered.map(option)], chosen?.sha ?? "");
 }

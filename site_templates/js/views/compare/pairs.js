@@ -35,7 +35,8 @@ async function lastingChanges(catalog, base, head) {
   if (base.place !== "line" || head.place !== "line") return found;
   const [first, last] = [base.index, head.index].sort((a, b) => a - b);
   for (const change of (await load(catalog.changes)).flatMap((event) => event.changes)) {
-    if (change.state === "unconfirmed" || change.from < first || change.at > last) continue;
+    if (!change.verdict || change.state === "unconfirmed" || change.from < first || change.at > last)
+      continue;
     const key = `${change.table} ${change.slot}`;
     const worse = (change.verdict === "regression") === base.index < head.index;
     found.set(key, (found.get(key) ?? new Set()).add(worse ? "regression" : "improvement"));

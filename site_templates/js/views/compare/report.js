@@ -1,11 +1,10 @@
 // A comparison as a page, and as Markdown.
-import { FAILED, SKIPPED } from "../../data/tiles.js";
 import { el, groupBy } from "../../dom.js";
-import { changeText, joined, ratioText, readable, seriesName, shareText, whole } from "../../format.js";
-import { fold, paged, seriesLink } from "../../parts.js";
+import { changeText, ratioText, shareText, whole } from "../../format.js";
+import { fold, paged, pointText, seriesLink } from "../../parts.js";
 
 // Worst first: the heading, and whether the rows show without a click.
-const VERDICTS = new Map([
+export const VERDICTS = new Map([
   ["failed", ["Failed", true]],
   ["regression", ["Worse", true]],
   ["improvement", ["Better", true]],
@@ -17,12 +16,8 @@ const VERDICTS = new Map([
 ]);
 const ALWAYS_COUNTED = ["regression", "improvement", "inconclusive", "unchanged"];
 
-const ratioOf = ({ before, after }) => (before.value === after.value ? 1 : after.value / before.value);
+export const ratioOf = ({ before, after }) => (before.value === after.value ? 1 : after.value / before.value);
 const sizeOf = ({ worse = 0 }) => Math.min(Math.abs(worse), Number.MAX_VALUE);
-
-export function pointText(point, unit) {
-  return { [FAILED]: "failed", [SKIPPED]: "skipped" }[point.status] ?? readable(point.value, unit);
-}
 
 /** [verdict, pairs] for every verdict, worst first. */
 export function byVerdict(pairs) {
@@ -80,42 +75,4 @@ function pairRow(pair, sha, showPlace) {
       el("small", remarkOf(pair)),
     ),
   );
-}
-
-// A code span would keep a name literal too, but not the `|` and the line breaks in it.
-const literal = (text) => text.replace(/[\\`*_<>[\]|&~$#@!]/g, "\\$&").replace(/\s+/g, " ");
-
-export function markdown(title, groups, notes, showPlace) {
-  const filled = groups.filter(([, pairs]) => pairs.length);
-  const counts = filled.map(
-    ([verdict, pairs]) => `${pairs.length} ${VERDICTS.get(verdict)[0].toLowerCase()}`,
-  );
-  const row = (pair) => {
-    const { series } = pair;
-    const name = joined(
-      seriesName(series),
-      series.metric !== "time" && series.metric,
-      showPlace && pair.table.label,
-    );
-    const cells = [
-      name,
-      pointText(pair.before, series.unit),
-      pointText(pair.after, series.unit),
-      ratioText(ratioOf(pair)),
-      pair.verdict,
-    ];
-    return `| ${cells.map(literal).join(" | ")} |`;
-  };
-  const rows = filled.flatMap(([verdict, pairs]) => (verdict === "unchanged" ? [] : pairs.map(row)));
-  const table = [
-    "| Benchmark | Before | After | Change | Verdict |",
-    "| :-- | --: | --: | --: | :-- |",
-    ...rows,
-  ];
-  const paragraphs = [
-    `**${literal(title)}**: ${counts.join(", ")}`,
-    ...notes.map(literal),
-    rows.length && table.join("\n"),
-  ];
-  return `${paragraphs.filter(Boolean).join("\n\n")}\n`;
 }

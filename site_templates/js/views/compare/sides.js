@@ -1,5 +1,5 @@
 // The form that picks what to compare, and what the state says is picked.
-import { findCommit, previousCommit } from "../../data/catalog.js";
+import { findCommit, loadNeighbours, previousCommit, tablesAt } from "../../data/catalog.js";
 import { el } from "../../dom.js";
 import { day, shortHash } from "../../format.js";
 import { hashLink, tagPills } from "../../parts.js";
@@ -9,33 +9,30 @@ const RECENT_SUGGESTIONS = 200;
 
 export const nameOf = (commit) => commit.tags.at(-1) ?? shortHash(commit.sha);
 
-/** The commit that a key of the state names. A tag that was not measured stands for the last commit before it that was. */
-function resolve(catalog, key, fallback) {
+/** The commit that a key of the state names. One that was not measured stands for the last before it that was. */
+async function resolve(catalog, key, fallback) {
   const typed = state().get(key);
   if (!typed) return { key, commit: fallback, typed: fallback ? nameOf(fallback) : "" };
   const commit = findCommit(catalog, typed);
   if (commit) return { key, commit, typed: typed === commit.sha ? nameOf(commit) : typed };
-  const position = catalog.tags.find(([tag]) => tag === typed)?.[1];
-  return {
-    key,
-    typed,
-    near: true,
-    commit: catalog.commits.findLast((one) => one.place === "line" && one.position <= position),
-  };
+  return { key, typed, near: true, commit: (await loadNeighbours(catalog, typed)).older };
 }
 
 const newest = (catalog) =>
   catalog.commits.findLast(({ place }) => place === "line") ?? catalog.commits.at(-1);
 
-export function chosenCommits(catalog) {
-  const head = resolve(catalog, "head", newest(catalog));
-  const table = catalog.tables.find(({ columnOf }) => columnOf.has(head.commit?.index));
-  return [resolve(catalog, "base", head.commit && previousCommit(catalog, head.commit, table)), head];
+export async function chosenCommits(catalog) {
+  const head = await resolve(catalog, "head", newest(catalog));
+  const usual =
+    head.commit &&
+    (previousCommit(catalog, head.commit, tablesAt(catalog, head.commit)) ??
+      previousCommit(catalog, head.commit));
+  return [await resolve(catalog, "base", usual), head];
 }
 
-export function chosenTables(catalog) {
-  const at = (commit) => catalog.tables.filter(({ columnOf }) => columnOf.has(commit?.index));
-  const side = resolve(
+export async function chosenTables(catalog) {
+  const at = (commit) => tablesAt(catalog, commit);
+  const side = await resolve(
     catalog,
     "commit",
     catalog.commits.findLast((commit) => at(commit).length > 1) ?? newest(catalog),
@@ -46,13 +43,18 @@ export function chosenTables(catalog) {
   return { side, tables, base, head: named("right") ?? tables.find((table) => table !== base) };
 }
 
-export function suggestions({ commits }) {
+export function suggestions({ commits, tips }) {
   const offered = commits.filter(
     (commit) => commit.tags.length || commit.index >= commits.length - RECENT_SUGGESTIONS,
   );
   const option = (commit) =>
     el("option", { value: nameOf(commit) }, `${day(commit.date)}: ${commit.subject}`);
-  return el("datalist", { id: "revisions" }, offered.reverse().map(option));
+  return el(
+    "datalist",
+    { id: "revisions" },
+    tips.map(([value]) => el("option", { value })),
+    offered.reverse().map(option),
+  );
 }
 
 export function commitField(label, { key, commit, typed, near }) {
@@ -60,7 +62,7 @@ export function commitField(label, { key, commit, typed, near }) {
   const input = el("input", {
     value: typed,
     list: "revisions",
-    placeholder: "A tag or a hash",
+    placeholder: "A tag, a hash or a branch",
     spellcheck: "false",
     "data-key": key,
     onchange,
@@ -89,6 +91,11 @@ export function tableField(label, key, tables, chosen) {
   );
 }
 
-export function swapButton(changes) {
-  return el("button", { type: "button", "data-key": "swap", onclick: () => update(changes) }, "⇄ Swap");
+/** `swapped()` is asked at the click, as the click itself may have ended the typing of a side. */
+export function swapButton(swapped) {
+  return el(
+    "button",
+    { type: "button", "data-key": "swap", onclick: async () => update(await swapped()) },
+    "⇄ Swap",
+  );
 }

@@ -20,6 +20,7 @@ from benchpages.project.histories import usable_graph, warn_of_strays
 from benchpages.project.newest_rules import with_newest_rules
 from benchpages.project.project import Project
 from benchpages.site.build import build_site
+from benchpages.site.events import events_of, of_kind
 from benchpages.store.layout import RunFile
 from benchpages.text import counted
 
@@ -71,7 +72,7 @@ class Contents:
     def summary(self) -> str:
         history, analysis = self._branches[0]
         series = counted(sum(len(table.series) for table in history.tables), "series", "series")
-        is_open = sum(not change.ended for event in analysis.events for change in event.open_regressions)
+        is_open = len(of_kind(events_of(analysis), "open"))
         return (
             f"{series} over {counted(len(history.commits), 'commit')}, {counted(is_open, 'open regression')}"
         )

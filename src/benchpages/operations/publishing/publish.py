@@ -83,13 +83,15 @@ class _Publisher:
 
     def _build(self, old_site: Mapping[str, bytes | None], where: str) -> SiteFiles:
         project = self._project
-        # git fetches in the background while Python imports numpy and the analysis.
+        # git fetches in the background while Python does what needs no data.
         with ThreadPoolExecutor(1) as background:
             fetching = background.submit(
                 _fetch, project, everything=not (old_site or self._options.commit_range)
             )
             from benchpages.operations.publishing.contents import Contents
+            from benchpages.site.rendering import compile_templates
 
+            compile_templates()
             fetching.result()
         # A snapshot has one file for the labels, and more only if it has runs.
         if len(old_site) > 1 and project.store.branch.tip is None and not self._options.overwrite:

@@ -1,17 +1,24 @@
 """What every view starts from: the commits, the tables and their series."""
 
+from bisect import bisect_right
+from collections import defaultdict
+
 import numpy as np
 
-from benchpages.history.model import History
+from benchpages.history.model import Commit, History
 from benchpages.site.data.files import Writing, blocks, write_data
 from benchpages.site.data.sheets import Sheet, drawn_commits
 from benchpages.site.data.tiles import write_tiles
 
 COMMITS_A_FILE = (1024, 128)
+# Of an unmeasured commit: long enough to stay unambiguous in the largest repositories.
+HASH_LENGTH = 12
 
 
-def write_catalog(history: History, sheets: list[Sheet]) -> Writing[dict[str, object]]:
-    """Returns its part of the index."""
+def write_catalog(
+    history: History, sheets: list[Sheet], tips: list[tuple[str, str]]
+) -> Writing[dict[str, object]]:
+    """Returns its part of the index. `tips` has each charted branch's newest measured commit."""
     tables = []
     for sheet in sheets:
         tables.append((yield from _write_table(sheet, len(sheets))))
@@ -20,12 +27,18 @@ def write_catalog(history: History, sheets: list[Sheet]) -> Writing[dict[str, ob
         "drawn": drawn_commits(history),
         "commits": (yield from _write_commits(history)),
         "tags": _tags(history),
+        "tips": tips,
+        "releases": releases_of(history),
+        "unmeasured": (yield from _write_unmeasured(history)),
     }
 
 
 def _write_table(sheet: Sheet, tables: int) -> Writing[dict[str, object]]:
     table = sheet.table
-    series = [[*table.series[row][:3], table.units[row], table.better[row]] for row in sheet.order.tolist()]
+    series = [
+        [*table.series[row][:3], table.units[row], table.better[row], sheet.units.get(row)]
+        for row in sheet.order.tolist()
+    ]
     hardware = table.hardware
     return {
         "key": sheet.key,
@@ -54,3 +67,32 @@ def _write_commits(history: History) -> Writing[list[str]]:
 def _tags(history: History) -> list[tuple[str, int]]:
     """Each tag on the line with its position, whether or not its commit was measured."""
     return [(tag, commit.position) for commit in history.line for tag in commit.tags]
+
+
+def newest_on_line(history: History) -> Commit | None:
+    return next((commit for commit in reversed(history.commits) if commit.place == "line"), None)
+
+
+def releases_of(history: History) -> list[tuple[str, int]]:
+    """Each release, oldest first, with the index of its commit or else of the last measured one before it."""
+    line = [index for index, commit in enumerate(history.commits) if commit.place == "line"]
+    positions = [history.commits[index].position for index in line]
+    found = {}
+    for commit in reversed(history.line):
+        if commit.tags and (at := bisect_right(positions, commit.position)):
+            # Of several tags with nothing measured between them, the first is nearest to what was.
+            found[line[at - 1]] = commit.tags[-1]
+    found |= {index: one.tags[-1] for index, one in enumerate(history.commits) if one.place == "release"}
+    return [(tag, index) for index, tag in sorted(found.items())]
+
+
+def _write_unmeasured(history: History) -> Writing[dict[str, str]]:
+    """The other commits of the line, so that a link to one can offer its neighbours. By their first digit."""
+    by_digit = defaultdict(list)
+    for commit in history.line:
+        if commit.sha not in history.commit_index:
+            by_digit[commit.sha[0]].append((commit.sha[:HASH_LENGTH], commit.position))
+    paths = {}
+    for digit, commits in sorted(by_digit.items()):
+        paths[digit] = yield from write_data("commits", f"unmeasured-{digit}", commits)
+    return paths

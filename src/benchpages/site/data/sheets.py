@@ -8,7 +8,9 @@ from numpy.typing import NDArray
 
 from benchpages.analysis.model import Analysis, TableAnalysis
 from benchpages.analysis.retirement import is_retired, live_rows
+from benchpages.config.settings import Settings
 from benchpages.history.model import ABSENT, FAILED, OK, History, Table
+from benchpages.site.data.breaks import SeriesBreak, UnitStretch, breaks_of, units_of
 from benchpages.site.data.files import digest
 from benchpages.site.wording import env_labels
 
@@ -31,17 +33,20 @@ class Sheet:
     live: NDArray[np.bool_]
     latest: NDArray[np.intp]
     failing_since: NDArray[np.intp]
+    # By row, for the few rows that have any.
+    breaks: dict[int, list[SeriesBreak]]
+    units: dict[int, list[UnitStretch]]
 
     @property
     def label(self) -> str:
         return " · ".join(filter(None, [self.table.machine, self.env_label]))
 
 
-def sheets_of(history: History, analysis: Analysis) -> list[Sheet]:
+def sheets_of(history: History, analysis: Analysis, settings: Settings) -> list[Sheet]:
     labels = env_labels([(table.machine, table.env) for table in history.tables])
     drawn = drawn_commits(history)
     return [
-        _sheet(history, table, found, label, drawn)
+        _sheet(history, table, found, label, drawn, settings)
         for table, found, label in zip(history.tables, analysis.tables, labels, strict=True)
     ]
 
@@ -50,7 +55,9 @@ def drawn_commits(history: History) -> int:
     return sum(commit.place != "side" for commit in history.commits)
 
 
-def _sheet(history: History, table: Table, analysis: TableAnalysis, env_label: str, commits: int) -> Sheet:
+def _sheet(
+    history: History, table: Table, analysis: TableAnalysis, env_label: str, commits: int, settings: Settings
+) -> Sheet:
     drawn = int(np.searchsorted(table.commits, commits))
     retired = is_retired(history, table)
     status = table.points.status
@@ -63,7 +70,22 @@ def _sheet(history: History, table: Table, analysis: TableAnalysis, env_label: s
         failing_since[row] = latest[row] + 1 + (charted[row, latest[row] + 1 :] == FAILED).argmax()
     key = digest(msgspec.json.encode([table.machine, table.env]))
     slots = np.argsort(order).tolist()
-    return Sheet(table, analysis, key, env_label, retired, drawn, order, slots, live, latest, failing_since)
+    breaks, units = breaks_of(history, table, settings.breaks), units_of(history, table)
+    return Sheet(
+        table,
+        analysis,
+        key,
+        env_label,
+        retired,
+        drawn,
+        order,
+        slots,
+        live,
+        latest,
+        failing_since,
+        breaks,
+        units,
+    )
 
 
 def _last_true(mask: NDArray[np.bool_]) -> NDArray[np.intp]:

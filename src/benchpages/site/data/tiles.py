@@ -23,6 +23,8 @@ TILES_A_COLUMN_OF_A_TABLE = 128
 TILES_A_COLUMN_OF_THE_SITE = 384
 COLUMNS, MANY_COLUMNS = (128, 32), (512, 128, 32)
 LARGE = 2048
+# Epochs are only told apart, in two bytes. A prime keeps those of side commits, multiples of 2**20, distinct.
+EPOCH_MODULUS = 65_521
 # A share of the value is one byte: 0 is unknown, and 1 to 255 go up from 2**-16 in twelfths of a doubling.
 SHARE_STEPS = 12
 SMALLEST_SHARE_EXPONENT = -16
@@ -83,7 +85,7 @@ def _tile(planes: dict[str, NDArray[Any]]) -> dict[str, object]:
     rows = int(present[-1]) + 1
     arrays = {key: plane[:rows] for key, plane in planes.items()}
     arrays["status"] = arrays["status"] ^ OK
-    arrays["epochs"] = arrays["epochs"].astype("<u2")
+    arrays["epochs"] = (arrays["epochs"] % EPOCH_MODULUS).astype("<u2")
     values = _narrowed(arrays.pop("values"))
     encoded = {key: _encoded(array) for key, array in arrays.items() if array.any()}
     return {"rows": rows, "width": values.itemsize, "values": _encoded(values), **encoded}

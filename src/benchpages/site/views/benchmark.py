@@ -5,6 +5,7 @@ from collections import defaultdict
 from typing import Any
 
 from benchpages.analysis.model import Analysis, rounded
+from benchpages.config.rules import exact_pattern
 from benchpages.history.model import History
 from benchpages.site.data.files import Writing, figures, write_data
 from benchpages.site.data.sheets import Sheet
@@ -33,6 +34,8 @@ def write_benchmarks(history: History, analysis: Analysis, sheets: list[Sheet]) 
     files: list[list[object]] = [[] for _ in range(count)]
     for name, members in sorted(series.items()):
         entry = {"name": name, "definition": history.definitions.get(name), "series": members}
+        if (pattern := exact_pattern(name)) != name:
+            entry["pattern"] = pattern
         files[zlib.crc32(name.encode()) % count].append(entry)
     paths = []
     for number, entries in enumerate(files):
@@ -48,6 +51,8 @@ def _series(sheet: Sheet, row: int) -> dict[str, Any]:
         "metric": table.series[row].metric,
         "unit": table.units[row],
         "better": table.better[row],
+        "units": sheet.units.get(row),
+        "breaks": sheet.breaks.get(row, ()),
         "live": bool(sheet.live[row]),
         "levels": [(first, last, rounded(value)) for first, last, value in sheet.analysis.levels[row]],
     }

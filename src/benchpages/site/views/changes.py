@@ -1,18 +1,28 @@
-"""The events that the page of changes lists."""
+"""The events that the page of changes lists, with their suspects and the rules that accept them."""
 
+import shlex
 from collections import defaultdict
+from collections.abc import Iterator
+from typing import Any
 
+from benchpages.analysis.events import worst_first
 from benchpages.analysis.model import Analysis, Change
-from benchpages.analysis.policy import accept_rule
-from benchpages.history.model import Commit, History
+from benchpages.analysis.policy import RULE_HASH_LENGTH, toml_rule
+from benchpages.config.rules import exact_pattern
+from benchpages.history.model import History
+from benchpages.site import wording
 from benchpages.site.data.files import Writing, write_data
 from benchpages.site.data.sheets import Sheet
+from benchpages.site.events import Notice, SiteEvent, breaks_in, events_of, failures_of, host_changes
 
-MOST_SUSPECTS = 10
+MOST_SUSPECTS = 25
 
 
 def write_changes(history: History, analysis: Analysis, sheets: list[Sheet]) -> Writing[str]:
-    return write_data("found", "changes", _events(history, analysis, sheets))
+    """Newest first."""
+    notices = [*failures_of(sheets), *breaks_in(sheets), *host_changes(history, analysis)]
+    events: list[dict[str, Any]] = [*_of_changes(history, analysis, sheets), *_of_notices(notices, sheets)]
+    return write_data("found", "changes", sorted(events, key=lambda event: -event["at"]))
 
 
 def step_of(history: History, change: Change, unconfirmed: bool) -> dict[str, object]:
@@ -22,6 +32,7 @@ def step_of(history: History, change: Change, unconfirmed: bool) -> dict[str, ob
         "before": change.before,
         "after": change.after,
         "ratio": change.ratio,
+        "text": wording.change_text(change.ratio, change.verdict == "regression", change.unit),
         "verdict": change.verdict,
         "state": "unconfirmed" if unconfirmed else change.state,
         "confidence": round(change.confidence, 2),
@@ -29,40 +40,85 @@ def step_of(history: History, change: Change, unconfirmed: bool) -> dict[str, ob
     }
 
 
-def _events(history: History, analysis: Analysis, sheets: list[Sheet]) -> list[dict[str, object]]:
-    """Newest first. Unconfirmed jumps are folded by commit as well."""
-
-    def event(
-        before: Commit, commit: Commit, changes: list[Change], note: str, young: bool
-    ) -> dict[str, object]:
-        first = max(before.position + 1, commit.position + 1 - MOST_SUSPECTS)
-        regressions = [change.series for change in changes if change.verdict == "regression"]
-        return {
-            "from": history.commit_index[before.sha],
-            "at": history.commit_index[commit.sha],
-            "note": note,
-            "suspects": [(one.sha, one.subject) for one in history.line[first : commit.position + 1]],
-            "rule": accept_rule(commit.sha, regressions) if regressions and not young else "",
-            "changes": [_named(sheets, change) | step_of(history, change, young) for change in changes],
+def _of_changes(history: History, analysis: Analysis, sheets: list[Sheet]) -> Iterator[dict[str, object]]:
+    ranked = sorted((*analysis.changes, *analysis.unconfirmed), key=worst_first)
+    ranks = {id(change): rank for rank, change in enumerate(ranked)}
+    regressions = defaultdict(list)
+    for change in analysis.changes:
+        if (change.verdict, change.state) == ("regression", "open"):
+            regressions[change.series.benchmark].append(change)
+    for event in events_of(analysis):
+        before, last = event.span
+        first = max(before.position + 1, last.position + 1 - MOST_SUSPECTS)
+        yield {
+            "at": history.commit_index[event.commit.sha],
+            "note": event.note,
+            "suspects": [
+                (one.position, one.sha, one.subject) for one in history.line[first : last.position + 1]
+            ],
+            "acceptance": _acceptance(event, regressions, ranks),
+            "changes": [
+                _named(sheets, change.table, change.row)
+                | step_of(history, change, event.unconfirmed)
+                | {
+                    "kind": event.kind_of(change),
+                    "unit": change.unit,
+                    "rank": ranks[id(change)],
+                    "percent": wording.stated_percent(change.ratio),
+                }
+                for change in event.changes
+            ],
         }
 
-    jumps = defaultdict(list)
-    for change in sorted(analysis.unconfirmed, key=lambda one: (-one.commit.position, -one.size)):
-        jumps[change.commit].append(change)
-    return [event(found[0].before_commit, commit, found, "", True) for commit, found in jumps.items()] + [
-        event(one.before_commit, one.commit, one.changes, one.note, False)
-        for one in reversed(analysis.events)
-    ]
+
+def _acceptance(event: SiteEvent, regressions: dict[str, list[Change]], ranks: dict[int, int]) -> object:
+    """For each benchmark: its rule, the option that writes it, and the ranks of all that it accepts."""
+    names = dict.fromkeys(
+        one.series.benchmark for one in event.changes if event.kind_of(one) in ("open", "ended")
+    )
+    commit, position = event.commit.sha[:RULE_HASH_LENGTH], event.commit.position
+    return names and {
+        "command": f"benchpages accept {commit}",
+        "rules": [
+            {
+                "benchmark": name,
+                "rule": toml_rule("accept", {"commit": commit, "benchmark": exact_pattern(name)}),
+                "option": f"--benchmark={shlex.quote(exact_pattern(name))}",
+                "reach": [
+                    ranks[id(one)]
+                    for one in regressions[name]
+                    if one.before_commit.position < position <= one.commit.position
+                ],
+            }
+            for name in names
+        ],
+    }
 
 
-def _named(sheets: list[Sheet], change: Change) -> dict[str, object]:
-    sheet = sheets[change.table]
+def _of_notices(notices: list[Notice], sheets: list[Sheet]) -> Iterator[dict[str, object]]:
+    groups = defaultdict(list)
+    for notice in notices:
+        # The reason of a break heads its event. That of a failed run or of new hardware is a row.
+        groups[notice.commit, notice.kind, notice.reason if notice.kind == "break" else ""].append(notice)
+    for (commit, kind, note), found in groups.items():
+        rows = [
+            {"kind": kind, "at": commit}
+            | (
+                {"table": one.table, "reason": one.reason}
+                if one.row is None
+                else _named(sheets, one.table, one.row)
+            )
+            for one in found
+        ]
+        yield {"at": commit, "note": note, "changes": rows}
+
+
+def _named(sheets: list[Sheet], table: int, row: int) -> dict[str, object]:
+    benchmark, params, metric, *_ = sheets[table].table.series[row]
     return {
-        "benchmark": change.series.benchmark,
-        "params": change.series.params,
-        "metric": change.series.metric,
-        "unit": change.unit,
-        "table": change.table,
-        "slot": sheet.slots[change.row],
-        "live": not change.ended,
+        "benchmark": benchmark,
+        "params": params,
+        "metric": metric,
+        "table": table,
+        "slot": sheets[table].slots[row],
     }

@@ -5,7 +5,7 @@ from itertools import groupby
 
 import numpy as np
 
-from benchpages.history.model import Commit, History
+from benchpages.history.model import FAILED, OK, Commit, History, Table
 from benchpages.model import Series
 from benchpages.site import sparklines
 from benchpages.site.data.sheets import Sheet
@@ -25,6 +25,17 @@ class Hardware:
 
 
 @dataclass(frozen=True)
+class Outage:
+    """Measured commits in a row at which most results, or the whole run, failed."""
+
+    first: Commit
+    last: Commit
+    commits: int
+    # Whether nothing at all had a value.
+    total: bool
+
+
+@dataclass(frozen=True)
 class Machine:
     sheet: Sheet
     first: Commit
@@ -32,6 +43,8 @@ class Machine:
     # When its newest run was measured; where the run does not say, the date of its commit.
     reported: int
     details: dict[str, str]
+    # Longest first.
+    outages: list[Outage]
     hardware: list[Hardware]
     # Each stretch's index in `hardware`, and its length in columns.
     timeline: list[tuple[int, int]]
@@ -64,6 +77,7 @@ def _machine(history: History, sheet: Sheet) -> Machine:
         commits[-1],
         newest.header.measured_at or commits[-1].date,
         newest.header.hardware,
+        _outages(table, commits),
         *_hardware(table.hardware[: len(commits)], commits),
         sparklines.encode(np.log(effects[None, -RUNNER_POINTS:]))[0],
         (low, high) if low < high else None,
@@ -74,6 +88,21 @@ def _machine(history: History, sheet: Sheet) -> Machine:
             if found.noise[row]
         ],
     )
+
+
+def _outages(table: Table, commits: list[Commit]) -> list[Outage]:
+    status = table.points.status[:, : len(commits)]
+    passed = (status == OK).sum(axis=0)
+    is_down = (status == FAILED).sum(axis=0) > passed
+    for run in table.runs:
+        if run.header.failure and run.column < len(commits) and not passed[run.column]:
+            is_down[run.column] = True
+    edges = np.flatnonzero(np.diff(is_down, prepend=False, append=False)).reshape(-1, 2).tolist()
+    found = [
+        Outage(commits[start], commits[stop - 1], stop - start, not passed[start:stop].any())
+        for start, stop in edges
+    ]
+    return sorted(found, key=lambda outage: -outage.commits)
 
 
 def _hardware(names: list[str], commits: list[Commit]) -> tuple[list[Hardware], list[tuple[int, int]]]:

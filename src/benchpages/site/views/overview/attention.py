@@ -5,11 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from benchpages.analysis.model import Analysis, Change, Event
+from benchpages.analysis.model import Analysis, Change
 from benchpages.history.model import Commit, History
 from benchpages.model import Series
 from benchpages.site import sparklines
 from benchpages.site.data.sheets import Sheet
+from benchpages.site.events import SiteEvent, events_of, failures_of, of_kind
 
 # A change's small chart shows this many points on each side.
 POINTS_AROUND = 20
@@ -27,14 +28,16 @@ class Failure:
 
 @dataclass(frozen=True)
 class Attention:
-    """Newest first, and only of series that are still measured."""
+    """Of series that are still measured, but for `ended`. Each list is one tab of the page of changes."""
 
+    # Newest first.
     failures: list[Failure]
-    regressions: list[tuple[Event, list[Change]]]
-    unconfirmed: list[Change]
-    # Open regressions of series that have ended: nobody can mend them.
+    # Worst first.
+    events: list[SiteEvent]
+    unconfirmed: list[SiteEvent]
+    # How many events have open regressions in series that have ended: nobody can mend those.
     ended: int
-    # Good news: the largest improvement of each commit.
+    # Good news, newest first: the largest improvement of each commit.
     improvements: list[Change]
 
     @property
@@ -43,38 +46,40 @@ class Attention:
 
     @property
     def regressed(self) -> int:
-        return sum(len(changes) for _, changes in self.regressions)
+        return len(self.events)
+
+    @property
+    def regressions(self) -> list[tuple[SiteEvent, list[Change]]]:
+        return [(event, event.changes) for event in self.events]
 
 
 def attention_of(history: History, analysis: Analysis, sheets: list[Sheet]) -> Attention:
-    def live(changes: list[Change]) -> list[Change]:
-        return [change for change in changes if not change.ended]
-
-    events = [(event, live(event.open_regressions)) for event in reversed(analysis.events)]
-    improvements = [
-        live([one for one in event.changes if (one.verdict, one.state) == ("improvement", "open")])
-        for event, _ in events
+    events = events_of(analysis)
+    gains = [
+        [
+            one
+            for one in event.changes
+            if (one.verdict, one.state, one.ended) == ("improvement", "open", False)
+        ]
+        for event in reversed(analysis.events)
     ]
     return Attention(
         failures=_failures(history, sheets),
-        regressions=[(event, changes) for event, changes in events if changes],
-        unconfirmed=[change for change in analysis.unconfirmed if change.verdict == "regression"],
-        ended=sum(len(event.open_regressions) - len(changes) for event, changes in events),
-        improvements=[max(gains, key=lambda change: change.size) for gains in improvements if gains],
+        events=of_kind(events, "open"),
+        unconfirmed=of_kind(events, "unconfirmed"),
+        ended=len(of_kind(events, "ended")),
+        improvements=[max(found, key=lambda change: change.size) for found in gains if found],
     )
 
 
 def _failures(history: History, sheets: list[Sheet]) -> list[Failure]:
     series, runs = defaultdict(list), defaultdict(list)
-    for sheet in sheets:
-        table = sheet.table
-        if sheet.retired or not sheet.drawn:
-            continue
-        for row in np.flatnonzero(sheet.failing_since >= 0).tolist():
-            series[int(table.commits[sheet.failing_since[row]])].append((table.series[row], sheet))
-        newest = next(run for run in reversed(table.runs) if run.column < sheet.drawn)
-        if newest.header.failure:
-            runs[int(table.commits[newest.column])].append((newest.header.failure, sheet))
+    for notice in failures_of(sheets):
+        sheet = sheets[notice.table]
+        if notice.row is None:
+            runs[notice.commit].append((notice.reason, sheet))
+        else:
+            series[notice.commit].append((sheet.table.series[notice.row], sheet))
     return [
         Failure(history.commits[index], series[index], runs[index])
         for index in sorted({*series, *runs}, reverse=True)

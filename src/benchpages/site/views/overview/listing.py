@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from benchpages.analysis.events import worst_first
 from benchpages.analysis.model import Analysis, Change, size_of
 from benchpages.history.model import History
 from benchpages.site import sparklines, wording
@@ -25,7 +26,7 @@ Member = tuple[int, int]
 
 
 class Entry(NamedTuple):
-    """`js/views/overview.js` takes these fields in this order."""
+    """A row of the list. The browser gets the same fields, by name."""
 
     name: str
     group: str
@@ -34,13 +35,20 @@ class Entry(NamedTuple):
     pretty_name: str
     series: int
     value: str
+    # Since the last release.
     change: str
-    # `regression` or `improvement` for a lasting change; `failed`; otherwise empty.
+    # `regression` for a lasting change that is still open, `improvement` for a lasting one; otherwise empty.
     verdict: str
     remark: str
     # For sorting, in percent: more is worse.
     worsening: int
+    # What needs attention, however old: a failure, or else the worst open regression.
+    trouble: str
+    trouble_remark: str
+    # For sorting: 0 for a failure, the regression's place in `benchpages changes`, or None.
+    rank: int | None
     keywords: str
+    ended: bool
 
 
 def list_benchmarks(
@@ -65,7 +73,9 @@ def list_benchmarks(
                 len(found),
                 facts.value(found),
                 *facts.change(found),
+                *facts.trouble(found),
                 facts.keywords(found),
+                (name, metric) in ended,
             )
         )
     return entries, _sparklines([members[key] for key in keys], trend)
@@ -106,6 +116,12 @@ class _Facts:
             sheet.table.points.values[np.arange(len(sheet.latest)), sheet.latest].tolist() for sheet in sheets
         ]
         self._moves = [changes.tolist() for changes in trend.changes] if trend else []
+        self._open: dict[Member, tuple[int, Change]] = {}
+        regressions = [
+            change for event in analysis.events for change in event.open_regressions if not change.ended
+        ]
+        for rank, change in enumerate(sorted(regressions, key=worst_first), 1):
+            self._open.setdefault((change.table, change.row), (rank, change))
         self._lasting: dict[Member, list[Change]] = defaultdict(list)
         for change in analysis.changes:
             recent = trend and change.commit.position > trend.window.base_commit.position
@@ -126,20 +142,32 @@ class _Facts:
         )
         return wording.params_text(tuple(params))[:SEARCHED_CHARACTERS]
 
-    def change(self, members: list[Member]) -> tuple[str, str, str, int]:
-        """A failure, else the worst lasting change, else the mean of what was measured."""
-
-        def among(count: int) -> str:
-            return f"{count} of {len(members)}" if len(members) > 1 else ""
-
+    def trouble(self, members: list[Member]) -> tuple[str, str, int | None]:
         if failing := sum(self._failing[table][row] for table, row in members):
-            return "Failing", "failed", among(failing), 0
-        nets = [net for member in members if member in self._lasting and (net := self._net(member))]
+            return "Failing", _among(failing, members), 0
+        if not (found := [self._open[member] for member in members if member in self._open]):
+            return "", "", None
+        rank, worst = min(found)
+        return (
+            wording.change_text(worst.ratio, True, worst.unit),
+            f"since {wording.day(worst.commit.date)}",
+            rank,
+        )
+
+    def change(self, members: list[Member]) -> tuple[str, str, str, int]:
+        """The worst lasting change, else the mean of what was measured."""
+        nets = [
+            (*net, member) for member in members if member in self._lasting and (net := self._net(member))
+        ]
         if nets:
-            worse, _, text = max(nets)
-            alike = [size for same, size, _ in nets if same == worse]
-            size = round(min(max(alike), 99) * 100)
-            return text, "regression" if worse else "improvement", among(len(alike)), size if worse else -size
+            worse, size, text, worst = max(nets)
+            size = round(min(size, 99) * 100)
+            among = _among(sum(net[0] == worse for net in nets), members)
+            if not worse:
+                return text, "improvement", among, -size
+            if any(change.state == "accepted" for change in self._lasting[worst]) and worst not in self._open:
+                return text, "", "accepted", 0
+            return text, "regression", among, size
         moves = [self._moves[table][row] for table, row in members] if self._moves else []
         if not (moves := [move for move in moves if not math.isnan(move)]):
             return "", "", "", 0
@@ -159,6 +187,10 @@ class _Facts:
             if size_of(ratio) < min(change.size for change in changes) / 2:
                 return None
         return worse, size_of(ratio), wording.change_text(ratio, worse, changes[-1].unit)
+
+
+def _among(count: int, members: list[Member]) -> str:
+    return f"{count} of {len(members)}" if len(members) > 1 else ""
 
 
 def _sparklines(entries: list[list[Member]], trend: Trend | None) -> list[str]:

@@ -11,9 +11,10 @@ from benchpages.history.model import Commit, History
 from benchpages.site import wording
 from benchpages.site.data.files import Writing, write_data
 from benchpages.site.data.sheets import Sheet
+from benchpages.site.events import SiteEvent
 from benchpages.site.views.machines import machines_of
 from benchpages.site.views.overview.attention import Attention, around, attention_of
-from benchpages.site.views.overview.listing import list_benchmarks
+from benchpages.site.views.overview.listing import Entry, list_benchmarks
 from benchpages.site.views.overview.trend import Trend, trend_of
 from benchpages.text import counted
 
@@ -35,7 +36,12 @@ def write_overview(history: History, analysis: Analysis, sheets: list[Sheet]) ->
         chunk = lines[start : start + SPARKLINES_A_FILE]
         line_files.append((yield from write_data("list", f"sparklines-{start}", chunk)))
     columns = list(zip(*entries, strict=True))
-    listing = {"columns": columns, "sparklines": line_files, "sparklinesAFile": SPARKLINES_A_FILE}
+    listing = {
+        "fields": Entry._fields,
+        "columns": columns,
+        "sparklines": line_files,
+        "sparklinesAFile": SPARKLINES_A_FILE,
+    }
     attention = attention_of(history, analysis, sheets)
     summary = _summary(trend) if trend else None
     return {
@@ -92,8 +98,8 @@ def _trend_chart(trend: Trend) -> dict[str, object]:
 
 def _feed(analysis: Analysis) -> list[tuple[Commit, Commit, list[Change]]]:
     """One entry for a commit, whatever becomes of its regressions, so that a reader shows it once."""
-    entries = [(one.before_commit, one.commit, one.regressions) for one in reversed(analysis.events)]
-    return [entry for entry in entries if entry[2]][:FEED_ENTRIES]
+    events = [SiteEvent(one.commit, one.regressions) for one in reversed(analysis.events) if one.regressions]
+    return [(event.before_commit, event.commit, event.changes) for event in events[:FEED_ENTRIES]]
 
 
 def _badges(attention: Attention, trend: dict[str, Any] | None) -> dict[str, tuple[str, str, str]]:

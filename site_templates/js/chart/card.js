@@ -1,43 +1,53 @@
 // One chart with its legend.
-import { spotlight } from "../../chart/plot.js";
-import { pointText } from "../compare/report.js";
-import { OK } from "../../data/tiles.js";
-import { el } from "../../dom.js";
-import { joined, shareText, shortHash } from "../../format.js";
-import { changePill, paged } from "../../parts.js";
-import { pageUrl } from "../../site.js";
-import { state } from "../../state.js";
+import { OK } from "../data/tiles.js";
+import { el } from "../dom.js";
+import { day, joined, shareText, shortHash } from "../format.js";
+import { changePill, paged, pointText } from "../parts.js";
+import { spotlight } from "./plot.js";
 
 const LEGEND_ROWS = 12;
 const KEYS = "Arrow keys move along the points, Enter pins one, plus and minus zoom.";
 
-export function panelCard({ title, lines, left, isScaling }, number) {
+const HINTS = {
+  history: "Click to pin, drag to zoom",
+  scaling: "Click a point to pin it",
+  releases: "Click a bar to pin it",
+};
+
+/** `view.urlOf(series)` is where a line's label leads, if anywhere. */
+export function panelCard({ title, lines, left }, id, view) {
+  const { kind, baselineName } = view;
   const { better } = lines[0].series ?? lines[0].members[0];
-  const commits = new Set(
-    isScaling ? lines.flatMap(({ points }) => points.map(({ commit }) => shortHash(commit.sha))) : [],
-  );
   const attributes = {
     tabindex: 0,
     role: "group",
     "aria-label": `Chart of ${title}. ${KEYS}`,
-    "data-key": `chart ${number}`,
+    "data-key": `chart ${id}`,
   };
   const chart = el("div.chart", attributes, el("div.drawing", { "aria-hidden": "true" }));
   const remarks = joined(
+    baselineName && `ratio to ${baselineName}`,
     `${better} is better`,
-    commits.size > 0 && (commits.size > 1 ? "at each series’ newest commit" : `at ${[...commits][0]}`),
+    !["history", "releases"].includes(kind) && commitRemark(lines),
   );
   const header = el(
     "header",
-    el("h2", title),
+    el(view.heading ?? "h2", title),
     el("small", remarks, el("span.scale-note")),
-    el("small.hint", isScaling ? "Click a point to pin it" : "Click to pin, drag to zoom"),
+    el("small.hint", HINTS[kind]),
   );
   const unseen = left > 0 && el("p.more", `${left} more series are not drawn. Filter or split to see them.`);
-  return el("section.card.panel", header, chart, legend(lines, chart, isScaling), unseen);
+  return el("section.card.panel", header, chart, kind in HINTS && legend(lines, chart, view), unseen);
 }
 
-function legend(lines, chart, isScaling) {
+function commitRemark(lines) {
+  const [commit, other] = new Set(lines.flatMap(({ points }) => points.map((point) => point.commit)));
+  if (other) return "at each series’ newest commit";
+  return commit && `at ${commit.tags.at(-1) ?? shortHash(commit.sha)}, ${day(commit.date)}`;
+}
+
+function legend(lines, chart, { kind, baselines, urlOf }) {
+  const columns = kind === "scaling" ? 0 : baselines ? 1 : undefined;
   const heads = [
     ["Latest"],
     ["Last change"],
@@ -53,20 +63,25 @@ function legend(lines, chart, isScaling) {
       onfocusin: light(true),
       onfocusout: light(false),
     };
-    return el("tr", events, el("td", key(line, lines.length > 1)), !isScaling && figures(line));
+    return el(
+      "tr",
+      events,
+      el("td", key(line, line.series && urlOf(line.series, lines))),
+      line.series && figures(line).slice(0, columns),
+    );
   };
   const [body, more] = paged(el("tbody"), lines, row, LEGEND_ROWS);
   return [
     el(
       "table.plain",
-      el("thead", el("tr", el("th", { scope: "col" }, "Series"), !isScaling && heads.map(head))),
+      el("thead", el("tr", el("th", { scope: "col" }, "Series"), heads.slice(0, columns).map(head))),
       body,
     ),
     more,
   ];
 }
 
-function key({ colour, dash, label, series, points }, canIsolate) {
+function key({ colour, dash, label, series, points }, href) {
   const remark = series
     ? !series.live && " ended"
     : !points.some(({ status }) => status === OK) && " no value";
@@ -80,13 +95,9 @@ function key({ colour, dash, label, series, points }, canIsolate) {
     el("svg.swatch", { "aria-hidden": "true" }, path),
     el("span", label, remark && el("small", remark)),
   ];
-  if (!series || !canIsolate) return el("span.key", { title: label }, content);
-  const kept = [...state()].filter(([name]) => !series.values.has(name));
-  return el(
-    "a.key",
-    { href: pageUrl("benchmark", [...kept, ...series.values]), title: `Show only ${label}` },
-    content,
-  );
+  return href
+    ? el("a.key", { href, title: `Show only ${label}` }, content)
+    : el("span.key", { title: label }, content);
 }
 
 function figures({ series, points }) {
@@ -100,7 +111,7 @@ function figures({ series, points }) {
             change.state !== "open" &&
               change.state !== "unconfirmed" &&
               el("small.optional", `${change.state} `),
-            changePill(change, series.unit),
+            changePill(change),
           ]
         : el("span.muted", "none"),
     ),

@@ -1,0 +1,62 @@
+// Bars: of each series at one commit, and at each release.
+import { FAILED, OK } from "../data/tiles.js";
+import { elided } from "../format.js";
+import { pointText } from "../parts.js";
+import { failureMarks } from "./marks.js";
+import { CHARACTER_WIDTH, plot, plotRows } from "./plot.js";
+import { probeSeries } from "./scaling.js";
+import { valueAxis, wordAxis } from "./scales.js";
+
+const ROW_HEIGHT = 40;
+const MOST_RELEASES = 8;
+// The share of a release's room that its bars take.
+const GROUP_WIDTH = 0.76;
+
+export async function drawBars(element, catalog, lines) {
+  if (!lines.some(({ points }) => points.length)) return null;
+  const room = element.clientWidth / (1.15 * CHARACTER_WIDTH);
+  const bars = lines.map(({ number, label, colour, series, points: [point] }) => {
+    const text = point ? pointText(point, series.unit) : "not measured";
+    const value = point?.status === OK ? point.value : 0;
+    return { row: number, label: elided(label, room - text.length - 6), text, value, colour };
+  });
+  const summary = bars.map(({ text }, at) => `${lines[at].label}: ${text}`).join("; ");
+  return plotRows(element, "bars", { bars }, { height: ROW_HEIGHT * bars.length, summary });
+}
+
+/** A release has each series' last point up to it, if that is later than the release before. */
+export async function drawReleases(element, catalog, lines) {
+  const newest = catalog.drawn - 1;
+  const all = [...catalog.releases, ...(catalog.releases.at(-1)?.[1] === newest ? [] : [["newest", newest]])];
+  const pointAt = ({ points }, at) =>
+    points.findLast(({ commit }) => commit.index <= all[at][1] && commit.index > (all[at - 1]?.[1] ?? -1));
+  const chosen = [...all.keys()]
+    .filter((at) => lines.some((line) => pointAt(line, at)))
+    .slice(-MOST_RELEASES);
+  if (!chosen.length) return null;
+  const width = GROUP_WIDTH / lines.length;
+  for (const line of lines)
+    line.inView = chosen.flatMap((at, place) => {
+      const point = pointAt(line, at);
+      const x = place - GROUP_WIDTH / 2 + width * (line.number + 0.5);
+      const isDrawn = [OK, FAILED].includes(point?.status);
+      return isDrawn ? [{ ...point, x, series: line.series, label: `${all[at][0]} · ${line.label}` }] : [];
+    });
+  const valued = lines.flatMap((line) =>
+    line.inView.filter(({ status }) => status === OK).map((point) => ({ line, point })),
+  );
+  const y = valueAxis([[{ value: 0 }], ...valued.map(({ point }) => [point])], lines[0].series.unit, {
+    scale: "zero",
+  });
+  const bars = valued.map(({ line, point }) => ({
+    line: line.number,
+    colour: line.colour,
+    x: point.x - width * 0.45,
+    x2: point.x + width * 0.45,
+    y: point.value,
+    y2: 0,
+  }));
+  const x = wordAxis(chosen.map((at) => all[at][0]));
+  const drawn = await plot(element, "releases", { x, y, datasets: { bars, failures: failureMarks(lines) } });
+  return probeSeries(element, catalog, lines, drawn, y);
+}

@@ -1,0 +1,134 @@
+// What tells the series of a chart apart: the metric, the benchmark, params, the machine and the environment.
+import { unitAt } from "../data/catalog.js";
+import { groupBy } from "../dom.js";
+import { isUnnamed, joined, paramValue, shortName } from "../format.js";
+
+const natural = new Intl.Collator("en", { numeric: true });
+const SIZE = /^(\d[\d_,]*\.?\d*(?:e[+-]?\d+)?) ?([kmgt]?)(i?)(b?)$/i;
+const DURATION = /^(\d+\.?\d*) ?(ns|us|µs|ms|s)$/;
+const SECONDS = { ns: 1e-9, us: 1e-6, µs: 1e-6, ms: 1e-3, s: 1 };
+
+/** The number that a param's value stands for: `1_000`, `4 kB`, `16MiB`, `10k`, `5 ms`. Otherwise NaN. */
+export function magnitude(value) {
+  const text = paramValue(value);
+  const [, digits, prefix, binary] = SIZE.exec(text) ?? [];
+  const power = prefix ? "kmgt".indexOf(prefix.toLowerCase()) + 1 : 0;
+  const plain = digits?.replace(/_|,(?=\d{3}\b)/g, "");
+  if (digits) return Number(plain) * (binary ? 1024 : 1000) ** power;
+  const [, amount, unit] = DURATION.exec(text) ?? [];
+  return amount ? amount * SECONDS[unit] : Number(text || NaN);
+}
+
+/**
+ * The series of some benchmarks. Each gets its table, an id, and `values`: by the key that a filter has in the URL.
+ * One whose unit has changed is given once for each unit, as no axis can hold both.
+ */
+export function seriesOf(catalog, entries) {
+  const expand = (entry, series) => {
+    const table = catalog.tables[series.table];
+    const values = new Map([
+      ["metric", series.metric],
+      ...(entries.length > 1 ? [["benchmark", entry.name]] : []),
+      ...series.params.map(([key, value]) => [`p.${key}`, value]),
+      ["machine", table.machine],
+      ...table.env.map(([key, value]) => [`e.${key}`, value]),
+    ]);
+    const whole = { ...series, benchmark: entry.name, table, values, id: `${table.key}.${series.slot}` };
+    return series.units ? byUnit(whole) : [whole];
+  };
+  return entries.flatMap((entry) => entry.series.flatMap((series) => expand(entry, series)));
+}
+
+/** Today's unit first. */
+function byUnit(series) {
+  const units = new Map([[series.unit, series.better], ...series.units.map(([, ...kind]) => kind)]);
+  return [...units].map(([unit, better]) => {
+    const isOwn = (column) => unitAt(series, column).unit === unit;
+    return {
+      ...series,
+      unit,
+      better,
+      hasOldUnit: unit !== series.unit,
+      levels: series.levels.filter(([first]) => isOwn(first)),
+      changes: series.changes.filter(({ at }) => isOwn(series.table.columnOf.get(at))),
+    };
+  });
+}
+
+export const valueAt = (series, key) => series.values.get(key) ?? "";
+const signature = (series, keys) => JSON.stringify(keys.map((key) => valueAt(series, key)));
+export const distinct = (series, keys) => new Set(series.map((one) => signature(one, keys))).size;
+
+/** asv's `env_name` mostly repeats the other keys. */
+function isIdle(key, keys, series) {
+  const others = keys.filter((other) => other !== key);
+  return key === "e.env_name" && distinct(series, others) === distinct(series, keys);
+}
+
+/** A param's numbers by their size, then words. Elsewhere a number is a version: 3.9 comes before 3.13. */
+function ordered(values, isParam) {
+  const sizes = new Map(values.map((value) => [value, isParam ? magnitude(value) : NaN]));
+  const isWord = (value) => Number.isNaN(sizes.get(value));
+  return values.sort(
+    (a, b) =>
+      (b === "time") - (a === "time") ||
+      isWord(a) - isWord(b) ||
+      sizes.get(a) - sizes.get(b) ||
+      natural.compare(a, b),
+  );
+}
+
+/** Every key, the metric first. `offered` is false where it tells no series from another. */
+export function dimensionsOf(series) {
+  const rank = (key) =>
+    ["metric", "benchmark", "p.", "machine", "e."].findIndex((start) => key.startsWith(start));
+  const keys = [...new Set(series.flatMap((one) => [...one.values.keys()]))].sort(
+    (a, b) => rank(a) - rank(b),
+  );
+  return keys.map((key) => {
+    const found = [...new Set(series.map((one) => valueAt(one, key)))];
+    // Benchmarks stay in the order that they were asked for.
+    const values = key === "benchmark" ? found : ordered(found, key.startsWith("p."));
+    const name = key.replace(/^[pe]\./, "");
+    const labelOf = labeller(values, key === "benchmark" ? shortName : shortValue);
+    const bare = key === name || isUnnamed(name);
+    const describe = (value) =>
+      bare ? labelOf(value) : `${name}${key.startsWith("p.") ? "=" : " "}${labelOf(value)}`;
+    return { key, name, values, labelOf, describe, offered: values.length > 1 && !isIdle(key, keys, series) };
+  });
+}
+
+const shortValue = (value) => paramValue(value).replace(/^…\//, "");
+
+/** Short labels, unless two values would then look alike. */
+function labeller(values, short) {
+  const isClear = new Set(values.map((value) => short(value))).size === values.length;
+  return (value) => (isClear ? short(value) : value) || "(none)";
+}
+
+/** In the order of the dimensions' values, and those that are still measured first. */
+export function sorted(series, dimensions) {
+  const place = (one, { key, values }) => values.indexOf(valueAt(one, key));
+  const order = (a, b) => dimensions.reduce((found, one) => found || place(a, one) - place(b, one), 0);
+  return series.toSorted((a, b) => b.live - a.live || order(a, b));
+}
+
+/** Groups of series that agree on some dimensions, each with a label. */
+export function partition(series, dimensions) {
+  const keys = dimensions.map(({ key }) => key);
+  return [...groupBy(series, (one) => signature(one, keys) + one.unit).values()].map((members) => ({
+    members,
+    label: labelFor(members[0], dimensions),
+  }));
+}
+
+export const labelFor = (series, dimensions) =>
+  joined(dimensions.map(({ key, describe }) => series.values.has(key) && describe(valueAt(series, key))));
+
+/** The dimensions that tell these series apart. */
+export function varying(series, dimensions) {
+  const keys = dimensions.map(({ key }) => key);
+  return dimensions.filter(
+    ({ key, offered }) => offered && distinct(series, [key]) > 1 && !isIdle(key, keys, series),
+  );
+}

@@ -1,0 +1,78 @@
+// Draws some series as panels of one kind of chart. A benchmark's page and a board both do.
+import { el, refill } from "../dom.js";
+import { counted, joined } from "../format.js";
+import { drawBars, drawReleases } from "./bars.js";
+import { panelCard } from "./card.js";
+import { drawHistory } from "./history.js";
+import { loadPanels } from "./panels.js";
+import { loadRuntime } from "./plot.js";
+import { againstBaseline } from "./points.js";
+import { commitsOf, focusOnLinkedCommit } from "./range.js";
+import { drawScaling } from "./scaling.js";
+import { drawTable } from "./table.js";
+
+const DRAWERS = {
+  history: drawHistory,
+  scaling: drawScaling,
+  bars: drawBars,
+  releases: drawReleases,
+  table: drawTable,
+};
+const RESIZE_DELAY = 150;
+
+/** The kind of chart that the keys `x` and `rows` of an address ask for, and the dimensions that it lays out. */
+export function layoutOf(keys, dimensions) {
+  const x = keys.get("x");
+  const along = dimensions.find(({ key }) => key === x && /^(p\.|benchmark$)/.test(key));
+  const rows = along && dimensions.find((one) => one.key === keys.get("rows") && one !== along);
+  const kind = rows ? "table" : along ? "scaling" : ["bars", "releases"].includes(x) ? x : "history";
+  return { kind, along, rows, byDate: x === "date" };
+}
+
+/**
+ * `view` is a layout, with any of `split`, `commit`, `baselines`, `last` (how many commits to show) and `loaded`
+ * (how many to load). Returns the charts, and the indexes of the commits that the series have points at.
+ */
+export async function drawPanels(element, catalog, shown, dimensions, view) {
+  const series = view.baselines ? againstBaseline(shown, view.baselines) : shown;
+  const [{ panels, left }] = await Promise.all([
+    loadPanels(catalog, series, dimensions, view),
+    loadRuntime(),
+  ]);
+  const peers = panels.flatMap(({ lines }) => lines);
+  const commits = commitsOf(peers);
+  if (view.kind === "history" && !view.loaded) focusOnLinkedCommit(catalog, commits, view.commit);
+  element.charts?.forEach((chart) => chart.finalize());
+  const cards = panels.map((panel, at) => panelCard(panel, `${element.id} ${at}`, view));
+  element.classList.toggle("split", cards.length > 2 || (cards.length > 1 && Boolean(view.split)));
+  const remarks = joined(
+    !shown.length && "No series fits these filters.",
+    left > 0 && `${counted(left, "more chart is", "more charts are")} not drawn. Filter to see them.`,
+    series.length < shown.length &&
+      `${counted(shown.length - series.length, "series has", "series have")} no baseline with the same params, metric and machine.`,
+  );
+  refill(element, cards, remarks && el("p.card.none", remarks));
+  element.charts = [];
+  for (const [at, { lines }] of panels.entries()) {
+    const place = cards[at].querySelector(".chart");
+    const chart = await DRAWERS[view.kind](place, catalog, lines, { ...view, peers });
+    if (!chart) place.replaceWith(el("p.none", "No value was measured here."));
+    else element.charts.push(chart);
+    if (chart?.note) cards[at].querySelector(".scale-note").append(` · ${chart.note}`);
+  }
+  return { charts: element.charts, commits };
+}
+
+/** Has the view drawn again when its width changes. */
+export function redrawOnResize(element) {
+  let timer;
+  let width = element.clientWidth;
+  const check = () => {
+    if (element.clientWidth !== width) dispatchEvent(new HashChangeEvent("hashchange"));
+    width = element.clientWidth;
+  };
+  new ResizeObserver(() => {
+    clearTimeout(timer);
+    timer = setTimeout(check, RESIZE_DELAY);
+  }).observe(element);
+}

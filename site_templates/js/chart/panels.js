@@ -1,0 +1,89 @@
+// From some series to panels of lines, with their points loaded.
+import { joined } from "../format.js";
+import { distinct, labelFor, partition, varying } from "./dimensions.js";
+import { styleOf } from "./plot.js";
+import { loadPoints } from "./points.js";
+
+// As many as there are colours and dashes.
+const MOST_LINES = 30;
+const MOST_PANELS = 24;
+// As many as there are colours.
+export const READABLE_LINES = 10;
+const MOST_UNASKED_PANELS = 6;
+
+/** The dimensions that are left to tell a panel's lines apart. */
+export function lineDimensions(dimensions, { along, rows, split }) {
+  return dimensions.filter((one) => one.key !== "metric" && ![along, rows, split].includes(one));
+}
+
+/** What a crowded chart is best split by: that which makes the fewest panels. */
+export function usualSplit(shown, dimensions, view) {
+  const able = lineDimensions(dimensions, { ...view, split: undefined });
+  const keys = able.map(({ key }) => key);
+  const metrics = partition(shown, dimensions.slice(0, 1));
+  if (view.rows || metrics.every(({ members }) => distinct(members, keys) <= READABLE_LINES))
+    return undefined;
+  // Among equals, what parts far-apart lines; else the last, as machines and environments come after params.
+  return varying(shown, able)
+    .map((dimension) => ({ dimension, groups: partition(shown, [dimension]) }))
+    .filter(({ dimension, groups }) => dimension.key !== "benchmark" && groups.length <= MOST_UNASKED_PANELS)
+    .reverse()
+    .sort((a, b) => a.groups.length - b.groups.length || decades(a.groups) - decades(b.groups))[0]?.dimension;
+}
+
+/** The whole powers of ten between the lowest and the highest line of the worst panel. */
+function decades(groups) {
+  const span = ({ members }) => {
+    const values = members.map(({ levels }) => levels.at(-1)?.[2]).filter((value) => value > 0);
+    return values.length && Math.floor(Math.log10(Math.max(...values) / Math.min(...values)));
+  };
+  return Math.max(...groups.map(span));
+}
+
+/** One panel for each metric and unit, and for each value of the dimension that splits. A table is one line. */
+export async function loadPanels(catalog, shown, dimensions, view) {
+  const { kind, along, commit } = view;
+  const others = lineDimensions(dimensions, view);
+  const telling = varying(shown, others);
+  const splitting = dimensions.filter(
+    (one) => one.key === "metric" || one === view.split || (kind === "table" && telling.includes(one)),
+  );
+  const groups = partition(shown, splitting);
+  // A label has one style in every panel, so there is room for only so many in all.
+  const labels = [...new Set(shown.map((series) => labelFor(series, telling)))].slice(0, MOST_LINES);
+  const range = { aside: commit?.place === "side" ? commit : undefined, last: view.loaded };
+  const params = others.filter(({ key }) => key.startsWith("p."));
+  const lineOf = async (set, number) => {
+    const label = labelFor(set[0], telling);
+    const loaded = await Promise.all(set.map((series) => loadPoints(catalog, series, range)));
+    return {
+      number,
+      ...styleOf(labels.indexOf(label)),
+      label: label || joined(labelFor(set[0], params), set[0].table.label),
+      ...(along ? { members: set } : { series: set[0] }),
+      points: along || kind === "bars" ? pointsAt(set, loaded, commit) : loaded[0],
+    };
+  };
+  const panels = groups.slice(0, MOST_PANELS).map(async ({ label, members }) => {
+    const sets = along
+      ? partition(members, others).map((group) => group.members)
+      : members.map((one) => [one]);
+    const drawn = sets.filter(([first]) => labels.includes(labelFor(first, telling)));
+    const [{ hasOldUnit, unit }] = members;
+    return {
+      title: joined(label, hasOldUnit && `while in ${unit || "no unit"}`),
+      lines: await Promise.all(drawn.map(lineOf)),
+      left: sets.length - drawn.length,
+    };
+  });
+  const filled = (await Promise.all(panels)).filter(({ lines }) => lines.length);
+  return { panels: filled, left: groups.length - filled.length };
+}
+
+/** Each series' point at a commit; without one, its newest. */
+function pointsAt(set, points, commit) {
+  return set.flatMap((series, at) => {
+    const point = commit ? points[at].find((one) => one.commit === commit) : points[at].at(-1);
+    return point ? [{ ...point, series }] : [];
+  });
+}

@@ -1,0 +1,61 @@
+// One dimension against another: each cell has its series' value and last change.
+import { elided } from "../format.js";
+import { pointText } from "../parts.js";
+import { valueAt } from "./dimensions.js";
+import { CHARACTER_WIDTH, plotRows } from "./plot.js";
+
+const ROW_HEIGHT = 46;
+const LEAST_CELL_WIDTH = 92;
+const LONGEST_HEAD = 24;
+const COLOURS = { regression: "bad", improvement: "good" };
+
+export async function drawTable(element, catalog, [{ points }], { along, rows, commit }) {
+  if (!points.length) return null;
+  const present = ({ key, values }) =>
+    values.filter((value) => points.some(({ series }) => valueAt(series, key) === value));
+  const [rowValues, columnValues] = [rows, along].map(present);
+  const rowHeads = heads(rowValues.map(rows.labelOf), LONGEST_HEAD);
+  const left = 24 + CHARACTER_WIDTH * 1.1 * Math.max(...rowHeads.map(({ length }) => length));
+  const cellWidth = Math.max((element.clientWidth - left - 12) / columnValues.length, LEAST_CELL_WIDTH);
+  const columnHeads = heads(columnValues.map(along.labelOf), Math.floor(cellWidth / CHARACTER_WIDTH / 1.15));
+  const cells = rowValues.flatMap((rowValue, row) =>
+    columnValues.map((columnValue, column) => {
+      const point = points.find(
+        ({ series }) => valueAt(series, rows.key) === rowValue && valueAt(series, along.key) === columnValue,
+      );
+      return { row: rowHeads[row], column: columnHeads[column], ...contentOf(point, commit) };
+    }),
+  );
+  const summary = cells
+    .map(({ row, column, text, change }) => `${row}, ${column}: ${text} ${change}`)
+    .join("; ");
+  const size = {
+    height: ROW_HEIGHT * rowValues.length,
+    width: cellWidth * columnValues.length,
+    left,
+    top: 26,
+  };
+  const chart = await plotRows(element, "table", { cells }, { ...size, summary });
+  return { ...chart, note: `${rows.name} × ${along.name}, each with its last change` };
+}
+
+/** Cells with the same heads would merge, so heads that look alike when shortened are numbered. */
+function heads(labels, most) {
+  const short = labels.map((label) => elided(label, most));
+  return new Set(short).size === labels.length
+    ? short
+    : labels.map((label, at) => `${at + 1}. ${elided(label, most - 3)}`);
+}
+
+function contentOf(point, commit) {
+  const change = point?.series.changes.findLast(
+    ({ at, state }) => state !== "unconfirmed" && !(at > commit?.index),
+  );
+  const colour = change?.state === "open" && COLOURS[change.verdict];
+  return {
+    text: point ? pointText(point, point.series.unit) : "–",
+    change: change?.text ?? "",
+    colour: `var(--${colour || "muted"})`,
+    wash: `var(--${colour ? `${colour}-wash` : "raised"})`,
+  };
+}

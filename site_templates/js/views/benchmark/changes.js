@@ -1,0 +1,49 @@
+// The changes and breaks of the series that are shown, newest first.
+import { labelFor, varying } from "../../chart/dimensions.js";
+import { el, groupBy } from "../../dom.js";
+import { counted, day, joined, readable, shortHash, whole } from "../../format.js";
+import { changePill, fold, milestoneIcon, paged } from "../../parts.js";
+import { commitUrl, pageUrl } from "../../site.js";
+
+export function changeList(catalog, { shown, dimensions }) {
+  const telling = varying(shown, dimensions);
+  const name = (at, href, title, about) => {
+    const commit = catalog.commits[at];
+    const details = joined(shortHash(commit.sha), day(commit.date), about);
+    return el(
+      "a.name",
+      { href },
+      el("b", title || commit.subject || shortHash(commit.sha)),
+      el("small", details),
+    );
+  };
+  const changeRow = (series, change) =>
+    el(
+      "li.change.compared",
+      name(
+        change.at,
+        pageUrl("changes", [["commit", catalog.commits[change.at].sha]]),
+        "",
+        labelFor(series, telling),
+      ),
+      el("span.figure", `${readable(change.before, series.unit)} → ${readable(change.after, series.unit)}`),
+      el("span.delta", changePill(change), el("small", change.state !== "open" && change.state)),
+    );
+  const breakRow = ([[at, reason], ...others]) =>
+    el(
+      "li.change.result",
+      name(at, commitUrl(catalog.commits[at].sha), reason, counted(others.length + 1, "series", "series")),
+      el("span.delta", el("span", milestoneIcon("break"), "Break")),
+    );
+  const breaks = shown.filter(({ hasOldUnit }) => !hasOldUnit).flatMap((series) => series.breaks);
+  const rows = [
+    ...shown.flatMap((series) =>
+      series.changes.map((change) => [change.at, () => changeRow(series, change)]),
+    ),
+    ...[...groupBy(breaks, String).values()].map((same) => [same[0][0], () => breakRow(same)]),
+  ].sort((a, b) => b[0] - a[0]);
+  const summary = ["Changes", el("span.count", whole(rows.length))];
+  return (
+    rows.length > 0 && fold(".card", summary, () => paged(el("ul.rows"), rows, ([, make]) => make(), 5), true)
+  );
+}

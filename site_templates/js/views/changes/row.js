@@ -1,0 +1,66 @@
+// One row of an event: a change with its small chart, a failure, a break, or a change of hardware.
+import { ignoreMissing } from "../../data/load.js";
+import { loadRow, OK } from "../../data/tiles.js";
+import { el, fill, whenSeen } from "../../dom.js";
+import { joined, readable } from "../../format.js";
+import { changePill, MILESTONES, milestoneIcon, seriesLink, sparkline, sparkPath } from "../../parts.js";
+
+const POINTS_AROUND = 30;
+// The least range of a small chart, as a share of its largest value, so that jitter looks flat.
+const LEAST_SPAN = 0.1;
+
+/** A change whose suspects start before the commit of index `latestStart` says how many it has. */
+export function changeRow(catalog, change, { latestStart, remark } = {}) {
+  const [commit, table] = [catalog.commits[change.at], catalog.tables[change.table]];
+  const name = change.reason
+    ? el("span.name", el("b", change.reason), el("small", table.label))
+    : seriesLink(change, table, {
+        place: catalog.tables.length > 1 ? table.label : "",
+        sha: commit.sha,
+        remark,
+      });
+  if (!change.verdict) {
+    const { kind } = change;
+    const mark =
+      kind === "failing"
+        ? el("span.pill.failed", "Failing")
+        : el("span", milestoneIcon(kind), MILESTONES[kind]);
+    return el("li.change.result", name, el("span.delta", mark));
+  }
+  const suspects =
+    change.from < latestStart && `${commit.position - catalog.commits[change.from].position} suspects`;
+  const state = change.kind === "ended" ? "no longer measured" : change.state !== "open" && change.state;
+  const chart = sparkline();
+  whenSeen(chart, () => drawChange(chart, table, change).catch(ignoreMissing));
+  return el(
+    "li.change",
+    name,
+    chart,
+    el("span.figure", `${readable(change.before, change.unit)} → ${readable(change.after, change.unit)}`),
+    el("span.delta", changePill(change), el("small", joined(state, change.gradual && "gradual", suspects))),
+  );
+}
+
+async function drawChange(chart, table, change) {
+  const column = table.columnOf.get(change.at);
+  const start = Math.max(column - POINTS_AROUND, 0);
+  const points = await loadRow(table, change.slot, start, Math.min(column + POINTS_AROUND, table.drawn));
+  const joint = column - start;
+  const values = points.map((point) =>
+    point.status === OK && point.epoch === points[joint].epoch ? point.value : NaN,
+  );
+  const known = values.filter((value) => !Number.isNaN(value));
+  const [low, high] = [Math.min(...known), Math.max(...known)];
+  const span = Math.max(high - low, LEAST_SPAN * Math.max(high, -low)) || 1;
+  const heights = values.map((value) => 12.5 + (25 * (value - (low + high) / 2)) / span);
+  const last = values.findLastIndex((value, at) => at < joint && !Number.isNaN(value));
+  const part = (keep) => heights.map((height, at) => (keep(at) ? height : NaN));
+  fill(
+    chart,
+    sparkPath(part((at) => at <= last)),
+    sparkPath(
+      part((at) => at >= last),
+      change.verdict,
+    ),
+  );
+}

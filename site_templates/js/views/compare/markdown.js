@@ -1,0 +1,53 @@
+// A whole comparison as Markdown that fits a comment.
+import { joined, ratioText, seriesName, whole } from "../../format.js";
+import { pointText } from "../../parts.js";
+import { byVerdict, ratioOf, VERDICTS } from "./report.js";
+
+// A comment on GitHub takes 65,536 characters. This leaves room for the writer's own words.
+const MOST_CHARACTERS = 60_000;
+const MOST_NOTES = 20;
+
+// A code span would keep a name literal too, but not the `|` and the line breaks in it.
+const literal = (text) => text.replace(/[\\`*_<>[\]|&~$#@!]/g, "\\$&").replace(/\s+/g, " ");
+
+export function markdown({ title, showPlace }, { pairs, notes }, url) {
+  const filled = byVerdict(pairs).filter(([, found]) => found.length);
+  const counts = filled.map(
+    ([verdict, found]) => `${found.length} ${VERDICTS.get(verdict)[0].toLowerCase()}`,
+  );
+  const row = (pair) => {
+    const { series, before, after } = pair;
+    const name = joined(
+      seriesName(series),
+      series.metric !== "time" && series.metric,
+      showPlace && pair.table.label,
+    );
+    const cells = [
+      name,
+      pointText(before, series.unit),
+      pointText(after, series.unit),
+      ratioText(ratioOf(pair)),
+      pair.verdict,
+    ];
+    return `| ${cells.map(literal).join(" | ")} |`;
+  };
+  const start = [
+    `**[${literal(title)}](${url})**: ${counts.join(", ")}`,
+    ...notes.slice(0, MOST_NOTES).map(literal),
+  ];
+  const rows = filled.flatMap(([verdict, found]) => (verdict === "unchanged" ? [] : found.map(row)));
+  let room = MOST_CHARACTERS - start.join("").length;
+  const kept = rows.filter(({ length }) => (room -= length + 1) > 0);
+  const table = [
+    "| Benchmark | Before | After | Change | Verdict |",
+    "| :-- | --: | --: | --: | :-- |",
+    ...kept,
+  ];
+  const rest = rows.length - kept.length;
+  const paragraphs = [
+    ...start,
+    kept.length && table.join("\n"),
+    rest && `${whole(rest)} more rows are at the link above.`,
+  ];
+  return `${paragraphs.filter(Boolean).join("\n\n")}\n`;
+}

@@ -1,0 +1,75 @@
+"""Boards: pages of charts that a team chooses."""
+
+from functools import lru_cache
+from itertools import product
+from typing import Annotated, Literal
+
+from benchpages.config.rules import Selector
+from benchpages.config.section import Section, about
+from benchpages.model import Pairs, Series
+
+Patterns = str | tuple[str, ...]
+Values = dict[str, str | int | tuple[str | int, ...]]
+ChartKind = Literal["history", "bars", "releases", "table", "scaling"]
+
+
+def listed(given: str | int | tuple[str | int, ...]) -> list[str]:
+    return [str(one) for one in given] if isinstance(given, tuple) else [str(given)]
+
+
+class BoardChart(Section, frozen=True, kw_only=True):
+    """A chart of a board. Each pattern or value may also be a list of them."""
+
+    benchmarks: Annotated[
+        Patterns, about("Names, with or without their `(params)`, as patterns of a `rule`.")
+    ]
+    title: Annotated[str, about("The heading, and the name of the SVG file. Default: the patterns.")] = ""
+    kind: Annotated[
+        ChartKind, about("`history`, `bars` at the newest commit, bars by `releases`, `table` or `scaling`.")
+    ] = "history"
+    baseline: Annotated[str, about("A pattern: draw each series' ratio to the one that it matches.")] = ""
+    metric: Annotated[Patterns, about("Only this metric.")] = "*"
+    machine: Annotated[Patterns, about("Only this machine.")] = "*"
+    env: Annotated[Values, about("Only environments with these values.")] = {}
+    params: Annotated[Values, about("Only these values of params.")] = {}
+    columns: Annotated[
+        str, about("The param across a `table` or `scaling`. Default: the last that varies.")
+    ] = ""
+    rows: Annotated[
+        str, about("The param down a `table`, or `benchmark`. Default: the first that varies.")
+    ] = ""
+
+    def __post_init__(self) -> None:
+        # Making a selector checks its patterns.
+        for pattern in (*listed(self.benchmarks), self.baseline):
+            _selectors(pattern, self.metric, self.machine)
+
+    def selects(self, pattern: str, series: Series) -> bool:
+        """`pattern` is one of `benchmarks`, or the baseline."""
+        return (
+            any(selector.selects(series) for selector in _selectors(pattern, self.metric, self.machine))
+            and _has(series.env, self.env)
+            and _has(series.params, self.params)
+        )
+
+
+@lru_cache(maxsize=256)
+def _selectors(benchmark: str, metrics: Patterns, machines: Patterns) -> list[Selector]:
+    pairs = product(listed(metrics), listed(machines))
+    return [Selector(benchmark=benchmark, metric=metric, machine=machine) for metric, machine in pairs]
+
+
+def _has(pairs: Pairs, wanted: Values) -> bool:
+    """asv's quotes around a value may be left out. The empty value stands for a key that is not there."""
+    own = dict(pairs)
+    return all(
+        any(own.get(key, "") in (value, f"'{value}'") for value in listed(values))
+        for key, values in wanted.items()
+    )
+
+
+class Board(Section, frozen=True, kw_only=True):
+    """A page of charts, linked from the overview."""
+
+    title: Annotated[str, about("The heading, and the name in the page's address.")]
+    chart: tuple[BoardChart, ...] = ()

@@ -1,0 +1,1 @@
+"""Boards: which series each chart has, and the chart as a small SVG file."""

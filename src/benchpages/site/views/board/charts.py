@@ -1,0 +1,187 @@
+"""The boards of the config, and one for the harness's own groups, with their patterns matched."""
+
+import logging
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from benchpages.config.boards import Board, BoardChart, ChartKind, listed
+from benchpages.history.model import History
+from benchpages.model import Series
+from benchpages.site.data.files import Writing, digest, write_data
+from benchpages.site.data.sheets import Sheet
+
+log = logging.getLogger(__name__)
+
+GROUPS_TITLE = "Groups"
+_LONGEST_SLUG = 40
+
+
+class Member(NamedTuple):
+    sheet: Sheet
+    row: int
+
+    @property
+    def series(self) -> Series:
+        return self.sheet.table.series[self.row]
+
+    @property
+    def unit(self) -> str:
+        return self.sheet.table.units[self.row]
+
+    @property
+    def id(self) -> str:
+        return f"{self.sheet.key}.{self.sheet.slots[self.row]}"
+
+    @property
+    def values(self) -> dict[str, str]:
+        """By the keys that a chart's address has."""
+        series = self.series
+        params = {f"p.{key}": value for key, value in series.params}
+        env = {f"e.{key}": value for key, value in series.env}
+        return {"benchmark": series.benchmark, **params, "machine": series.machine, **env}
+
+
+@dataclass(frozen=True)
+class Chart:
+    title: str
+    # Of its SVG file, from the branch's folder.
+    path: str
+    kind: ChartKind
+    members: list[Member]
+    baselines: list[Member]
+    baseline_name: str = ""
+    # Keys of `Member.values`.
+    columns: str = ""
+    rows: str = ""
+
+
+@dataclass(frozen=True)
+class SiteBoard:
+    title: str
+    slug: str
+    charts: list[Chart]
+
+
+def boards_of(history: History, sheets: list[Sheet], boards: Sequence[Board], warn: bool) -> list[SiteBoard]:
+    if not (boards or any(definition.group for definition in history.definitions.values())):
+        return []
+    members = [Member(sheet, row) for sheet in sheets for row in range(len(sheet.order))]
+    *slugs, groups_slug = _slugs([*(board.title for board in boards), GROUPS_TITLE])
+    found = []
+    for board, slug in zip(boards, slugs, strict=True):
+        titles = [chart.title or ", ".join(listed(chart.benchmarks)) for chart in board.chart]
+        charts = []
+        for chart, title, path in zip(board.chart, titles, _paths(slug, titles), strict=True):
+            faults: list[str] = []
+            charts.append(_chart(chart, title, path, members, faults))
+            for fault in faults if warn and members else ():
+                log.warning(f"Board `{board.title}`, chart `{title}`: {fault}")
+        found.append(SiteBoard(board.title, slug, charts))
+    groups = list(_group_charts(history, members, groups_slug))
+    return [*found, SiteBoard(GROUPS_TITLE, groups_slug, groups)] if groups else found
+
+
+def _chart(chart: BoardChart, title: str, path: str, members: list[Member], faults: list[str]) -> Chart:
+    def matching(pattern: str) -> list[Member]:
+        found = _current([member for member in members if chart.selects(pattern, member.series)])
+        if not found:
+            faults.append(
+                f"`{pattern}` matches no series. Check it and the chart's filters against the site's names."
+            )
+        return found
+
+    chosen = list({one.id: one for pattern in listed(chart.benchmarks) for one in matching(pattern)}.values())
+    baselines = matching(chart.baseline) if chart.baseline else []
+    if chart.kind not in ("table", "scaling"):
+        return Chart(title, path, chart.kind, chosen, baselines, chart.baseline)
+    columns, rows = _axes(chart, chosen, faults)
+    if not columns or (chart.kind == "table" and not rows):
+        if chosen:
+            faults.append(f"too few params vary for a `{chart.kind}`, so it is drawn as bars.")
+        return Chart(title, path, "bars", chosen, baselines, chart.baseline)
+    return Chart(title, path, chart.kind, chosen, baselines, chart.baseline, columns, rows)
+
+
+def _current(members: list[Member]) -> list[Member]:
+    """Those that are still measured; if none is, all."""
+    return [member for member in members if member.sheet.live[member.row]] or members
+
+
+def varying_keys(members: list[Member]) -> list[str]:
+    values = [member.values for member in members]
+    keys = dict.fromkeys(key for one in values for key in one)
+    return [key for key in keys if len({one.get(key) for one in values}) > 1]
+
+
+def _axes(chart: BoardChart, members: list[Member], faults: list[str]) -> tuple[str, str]:
+    """The keys of the columns and of the rows; empty where there is none."""
+    varying = varying_keys(members)
+
+    def named(name: str, keys: list[str], usual: list[str]) -> str:
+        found = [key for key in keys if name in (key, key.partition(".")[2])] if name else []
+        if name and members and not found:
+            known = ", ".join(key.partition(".")[2] or key for key in keys) or "nothing"
+            faults.append(f"its series do not differ in `{name}`, but in: {known}.")
+        return next(iter(found or usual), "")
+
+    across = [key for key in varying if key == "benchmark" or key.startswith("p.")]
+    columns = named(chart.columns, across, [key for key in reversed(across) if key != f"p.{chart.rows}"])
+    others = [key for key in varying if key != columns]
+    return columns, named(chart.rows, others, others) if chart.kind == "table" else ""
+
+
+def _group_charts(history: History, members: list[Member], slug: str) -> Iterator[Chart]:
+    groups = defaultdict(list)
+    for member in members:
+        definition = history.definitions.get(member.series.benchmark)
+        if definition and definition.group and member.sheet.live[member.row]:
+            groups[definition.group].append(member)
+    titles = sorted(title for title, found in groups.items() if len(found) > 1)
+    for title, path in zip(titles, _paths(slug, titles), strict=True):
+        yield Chart(title, path, "bars", groups[title], [])
+
+
+def _paths(board_slug: str, titles: list[str]) -> list[str]:
+    return [f"boards/{board_slug}/{slug}.svg" for slug in _slugs(titles)]
+
+
+def _slugs(titles: list[str]) -> list[str]:
+    """Names that are safe in a path and an address on every system. They follow from the titles alone."""
+    slugs: dict[str, None] = {}
+    for title in titles:
+        plain = "-".join(re.findall("[a-z0-9]+", title.lower()))[:_LONGEST_SLUG].strip("-")
+        # Windows keeps a few names for devices.
+        if not plain or re.fullmatch(r"con|prn|aux|nul|com\d|lpt\d", plain):
+            plain = digest(title.encode())
+        slug, number = plain, 1
+        while slug in slugs:
+            slug = f"{plain}-{(number := number + 1)}"
+        slugs[slug] = None
+    return list(slugs)
+
+
+def write_boards(boards: list[SiteBoard]) -> Writing[list[dict[str, str]]]:
+    """Returns each board's title, slug and file."""
+    found = []
+    for board in boards:
+        path = yield from write_data("boards", "board", [_described(chart) for chart in board.charts])
+        found.append({"title": board.title, "slug": board.slug, "file": path})
+    return found
+
+
+def _described(chart: Chart) -> dict[str, object]:
+    return {
+        "title": chart.title,
+        "picture": chart.path,
+        "names": list(
+            dict.fromkeys(member.series.benchmark for member in (*chart.members, *chart.baselines))
+        ),
+        "series": [member.id for member in chart.members],
+        "baselines": [member.id for member in chart.baselines],
+        "baselineName": chart.baseline_name,
+        # As the address of a benchmark's page has them.
+        "layout": {"x": chart.columns or chart.kind, "rows": chart.rows},
+    }

@@ -1,0 +1,107 @@
+"""The figures of a board's chart, for its picture: panels of labelled lines."""
+
+from collections import defaultdict
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from benchpages.history.model import ABSENT, FAILED, History
+from benchpages.site import wording
+from benchpages.site.views.board.charts import Chart, Member, varying_keys
+from benchpages.units import readable
+
+RATIO = "×"
+
+
+class Line(NamedTuple):
+    member: Member
+    label: str
+    unit: str
+    # For each of its points: the index in `History.commits`, the value or NaN, and whether it failed.
+    commits: NDArray[np.int32]
+    values: NDArray[np.float64]
+    failed: NDArray[np.bool_]
+    epochs: NDArray[np.int32]
+
+    def text(self, point: int = -1) -> str:
+        if not len(self.values):
+            return "not measured"
+        if np.isnan(self.values[point]):
+            return "failed" if self.failed[point] else "no value"
+        return readable(self.values[point], self.unit)
+
+
+def panels_of(history: History, chart: Chart) -> dict[str, list[Line]]:
+    """By title: one for each metric and unit; of a table, also for each value of what it does not lay out."""
+    laid_out = chart.kind == "table"
+    keys = [
+        key for key in varying_keys(chart.members) if not (laid_out and key in (chart.columns, chart.rows))
+    ]
+    panels = defaultdict(list)
+    for member in chart.members:
+        line = _line(history, member, label_of(member, keys))
+        if chart.baselines:
+            if not (baseline := _baseline(member, chart.baselines)):
+                continue
+            line = _divided(line, _line(history, baseline, ""))
+        about = [
+            member.series.metric,
+            line.label if laid_out else "",
+            f"ratio to {chart.baseline_name}" if chart.baselines else "",
+            f"{member.sheet.table.better[member.row]} is better",
+        ]
+        panels[" · ".join(filter(None, about)), line.unit].append(
+            line._replace(label=line.label or member.series.name)
+        )
+    titles = [title for title, _ in panels]
+    return {
+        title if titles.count(title) == 1 else f"{title} · {unit}": lines
+        for (title, unit), lines in panels.items()
+    }
+
+
+def label_of(member: Member, keys: list[str]) -> str:
+    series = member.series
+    parts = [
+        wording.short_name(series.benchmark) if "benchmark" in keys else "",
+        wording.params_text(tuple(pair for pair in series.params if f"p.{pair[0]}" in keys)),
+        series.machine if "machine" in keys else "",
+        member.sheet.env_label if any(key.startswith("e.") for key in keys) else "",
+    ]
+    return " · ".join(filter(None, parts))
+
+
+def _line(history: History, member: Member, label: str) -> Line:
+    """Of the charted points that have the series' present unit."""
+    table, row = member.sheet.table, member.row
+    columns = np.flatnonzero(table.points.status[row, : member.sheet.drawn] != ABSENT)
+    if row in member.sheet.units:
+        columns = columns[[history.labels[label].unit == member.unit for label in table.labels[row, columns]]]
+    failed = table.points.status[row, columns] == FAILED
+    figures = table.commits[columns], table.points.values[row, columns], failed, table.epochs[row, columns]
+    return Line(member, label, member.unit, *figures)
+
+
+def _baseline(member: Member, baselines: list[Member]) -> Member | None:
+    """Of the same table, metric and unit, the one whose params differ least.
+
+    `js/chart/points.js` pairs them by the same rule.
+    """
+    by_distance = defaultdict(list)
+    for one in baselines:
+        if one.sheet is member.sheet and (one.series.metric, one.unit) == (member.series.metric, member.unit):
+            by_distance[len(set(one.series.params) - set(member.series.params))].append(one)
+    nearest = by_distance[min(by_distance, default=0)]
+    return nearest[0] if len(nearest) == 1 else None
+
+
+def _divided(line: Line, baseline: Line) -> Line:
+    commits, ours, theirs = np.intersect1d(line.commits, baseline.commits, return_indices=True)
+    with np.errstate(all="ignore"):
+        ratios = line.values[ours] / baseline.values[theirs]
+    kept = np.isfinite(ratios) | np.isnan(line.values[ours])
+    epochs = line.epochs[ours] + baseline.epochs[theirs]
+    return Line(
+        line.member, line.label, RATIO, commits[kept], ratios[kept], line.failed[ours][kept], epochs[kept]
+    )

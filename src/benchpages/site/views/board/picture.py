@@ -1,0 +1,200 @@
+"""A board's chart as the shapes of a small SVG file, for a README. `board.svg` writes them out."""
+
+from dataclasses import dataclass, field
+from itertools import pairwise
+
+import numpy as np
+
+from benchpages.analysis.model import Analysis
+from benchpages.history.model import History
+from benchpages.site import wording
+from benchpages.site.data.catalog import releases_of
+from benchpages.site.views.board.charts import Chart
+from benchpages.site.views.board.lines import Line, panels_of
+from benchpages.units import readable
+
+WIDTH, MARGIN = 640, 16
+CHARACTER_WIDTH = 7
+PLOT_LEFT, PLOT_HEIGHT = 96, 150
+COMMITS = 100
+RELEASES = 4
+MOST_PANELS, MOST_LINES, MOST_COLUMNS = 4, 20, 7
+# The least range of a history, as a share of its largest value, so that jitter looks flat.
+LEAST_SPAN = 0.2
+# Values further apart than this factor get a log scale.
+LOG_FACTOR = 25
+COLOURS = 10
+
+
+@dataclass
+class Picture:
+    """Each shape has the CSS class that styles it. It is drawn from the top down: `height` is how far."""
+
+    title: str
+    width: int = WIDTH
+    height: float = 0
+    texts: list[tuple[float, float, str, str]] = field(default_factory=list)
+    paths: list[tuple[str, str]] = field(default_factory=list)
+
+    def write(self, x: float, y: float, text: str, style: str = "", room: float = WIDTH - 2 * MARGIN) -> None:
+        most = max(int(room / CHARACTER_WIDTH), 3)
+        short = text if len(text) <= most else f"{text[: most // 2]}…{text[-((most - 1) // 2) :]}"
+        self.texts.append((round(x), round(y), short, style))
+
+    def row(self, text: str, style: str = "", figure: str = "", indent: int = 0) -> None:
+        self.height += 20
+        room = WIDTH - 2 * MARGIN - indent - CHARACTER_WIDTH * (len(figure) + 2)
+        self.write(MARGIN + indent, self.height, text, style, room)
+        if figure:
+            self.write(WIDTH - MARGIN, self.height, figure, "strong end")
+
+    def say_left_out(self, count: int, what: str) -> None:
+        if count > 0:
+            self.row(f"and {count:,} more {what}, on the board", "muted")
+
+
+def picture_of(history: History, analysis: Analysis, chart: Chart) -> Picture:
+    picture = Picture(chart.title, height=6)
+    picture.row(chart.title, "title")
+    panels = panels_of(history, chart)
+    for title, lines in list(panels.items())[:MOST_PANELS]:
+        measured = [line.commits[-1] for line in lines if len(line.commits)]
+        newest = history.commits[max(measured)] if measured else None
+        picture.row(f"{title} · {newest.sha[:8]}, {wording.day(newest.date)}" if newest else title, "muted")
+        if chart.kind == "table":
+            _table(picture, analysis, chart, lines)
+        else:
+            draw = {"history": _history, "releases": _releases}.get(chart.kind, _newest_bars)
+            draw(picture, history, lines[:MOST_LINES])
+            picture.say_left_out(len(lines) - MOST_LINES, "series")
+        picture.height += 10
+    picture.say_left_out(len(panels) - MOST_PANELS, "charts")
+    if not panels:
+        picture.row("No series matches.", "muted")
+    picture.height += 8
+    return picture
+
+
+def _history(picture: Picture, history: History, lines: list[Line]) -> None:
+    commits = np.unique(np.concatenate([line.commits for line in lines]))[-COMMITS:]
+    shown = [line.commits >= commits[0] if len(commits) else line.failed for line in lines]
+    values = np.concatenate([line.values[kept] for line, kept in zip(lines, shown, strict=True)])
+    if (values := values[~np.isnan(values)]).size:
+        top = picture.height + 14
+        low, high = float(values.min()), float(values.max())
+        is_log = low > 0 and high > low * LOG_FACTOR
+        if not is_log:
+            margin = max(LEAST_SPAN * (max(high, -low) or 1) - (high - low), 0) / 2
+            low, high = (max(low - margin, 0) if low >= 0 else low - margin), high + margin
+        ticks = np.geomspace(low, high, 3) if is_log else np.linspace(low, high, 3)
+        for tick, y in zip(ticks.tolist(), (top + PLOT_HEIGHT, top + PLOT_HEIGHT / 2, top), strict=True):
+            picture.paths.append((f"M{PLOT_LEFT} {y:.0f}H{WIDTH - MARGIN}", "grid"))
+            picture.write(PLOT_LEFT - 6, y + 4, readable(tick, lines[0].unit), "muted end")
+        for number, (line, kept) in enumerate(zip(lines, shown, strict=True)):
+            xs = np.interp(line.commits[kept], commits, np.linspace(PLOT_LEFT, WIDTH - MARGIN, len(commits)))
+            scaled, ends = (
+                np.log(one) if is_log else one for one in (line.values[kept], np.array([low, high]))
+            )
+            ys = np.interp(scaled, ends, [top + PLOT_HEIGHT, top])
+            ys[np.isnan(scaled)] = np.nan
+            picture.paths.append(
+                (_path(xs.tolist(), ys.tolist(), line.epochs[kept].tolist()), _style("line", number))
+            )
+        picture.height = top + PLOT_HEIGHT + 18
+        first, last = (wording.day(history.commits[index].date) for index in commits[[0, -1]])
+        picture.write(PLOT_LEFT, picture.height, f"{first} (log scale)" if is_log else first, "muted")
+        picture.write(WIDTH - MARGIN, picture.height, last, "muted end")
+    for number, line in enumerate(lines):
+        picture.row(line.label, figure=line.text(), indent=28)
+        picture.paths.append((f"M{MARGIN} {picture.height - 4:.0f}h20", _style("line", number)))
+
+
+def _path(xs: list[float], ys: list[float], epochs: list[int]) -> str:
+    """Cut at a failure and at a break. A lone point is a dot."""
+    steps, joined = [], None
+    for x, y, epoch in zip(xs, ys, epochs, strict=True):
+        if y == y:
+            steps.append(f"L{x:.0f} {y:.0f}" if epoch == joined else f"M{x:.0f} {y:.0f}h0")
+        joined = epoch if y == y else None
+    return "".join(steps)
+
+
+def _style(shape: str, number: int) -> str:
+    return f"{shape} c{number % COLOURS}{' dashed' * (shape == 'line' and number >= COLOURS)}"
+
+
+def _newest_bars(picture: Picture, history: History, lines: list[Line]) -> None:
+    _bars(
+        picture, [(number, line, -1) for number, line in enumerate(lines)], _largest(lines, [-1] * len(lines))
+    )
+
+
+def _releases(picture: Picture, history: History, lines: list[Line]) -> None:
+    """A release has each series' last point up to it, if that is later than the release before."""
+    groups = []
+    for (_, start), (name, stop) in pairwise(
+        [("", -1), *releases_of(history), ("newest", len(history.commits))]
+    ):
+        points = [int(np.searchsorted(line.commits, stop, side="right")) - 1 for line in lines]
+        bars = [
+            (number, line, point)
+            for number, (line, point) in enumerate(zip(lines, points, strict=True))
+            if point >= 0 and line.commits[point] > start
+        ]
+        groups += [(name, bars)] if bars else []
+    every = [bar for _, bars in groups[-RELEASES:] for bar in bars]
+    for name, bars in groups[-RELEASES:]:
+        picture.row(name, "strong")
+        _bars(picture, bars, _largest([line for _, line, _ in every], [point for *_, point in every]))
+
+
+def _largest(lines: list[Line], points: list[int]) -> float:
+    sizes = [abs(line.values[point]) for line, point in zip(lines, points, strict=True) if len(line.values)]
+    return float(np.fmax.reduce(sizes, initial=0)) or 1
+
+
+def _bars(picture: Picture, bars: list[tuple[int, Line, int]], largest: float) -> None:
+    """Each is a line's number, the line, and which of its points."""
+    for number, line, point in bars:
+        picture.row(line.label, figure=line.text(point))
+        picture.height += 10
+        if len(line.values) and line.values[point] > 0:
+            length = max(line.values[point] / largest * (WIDTH - 2 * MARGIN), 1)
+            picture.paths.append((f"M{MARGIN} {picture.height:.0f}h{length:.0f}", _style("bar", number)))
+
+
+def _table(picture: Picture, analysis: Analysis, chart: Chart, lines: list[Line]) -> None:
+    cells = {
+        (one.member.values.get(chart.rows, ""), one.member.values.get(chart.columns, "")): one
+        for one in lines
+    }
+    rows, columns = (list(dict.fromkeys(values)) for values in zip(*cells, strict=True))
+    last_changes = {} if chart.baselines else {change.series: change for change in analysis.changes}
+    left = 170
+    width = (WIDTH - MARGIN - left) / min(len(columns), MOST_COLUMNS)
+
+    def head(key: str, value: str) -> str:
+        return wording.short_name(value) if key == "benchmark" else wording.param_value(value)
+
+    picture.row(" × ".join(key.partition(".")[2] or key for key in (chart.rows, chart.columns))[:21], "muted")
+    for at, column in enumerate(columns[:MOST_COLUMNS]):
+        picture.write(
+            left + width * (at + 1), picture.height, head(chart.columns, column), "muted end", width - 6
+        )
+    for row in rows[:MOST_LINES]:
+        picture.paths.append((f"M{MARGIN} {picture.height + 7:.0f}H{WIDTH - MARGIN}", "grid"))
+        picture.height += 38
+        picture.write(MARGIN, picture.height - 14, head(chart.rows, row), room=left - MARGIN)
+        for at, column in enumerate(columns[:MOST_COLUMNS]):
+            x, line = left + width * (at + 1), cells.get((row, column))
+            picture.write(x, picture.height - 14, line.text() if line else "–", "strong end")
+            if line and (change := last_changes.get(line.member.series)):
+                text = wording.change_text(change.ratio, change.verdict == "regression", change.unit)
+                picture.write(
+                    x,
+                    picture.height,
+                    text,
+                    f"small end {change.verdict if change.state == 'open' else 'muted'}",
+                )
+    picture.say_left_out(len(rows) - MOST_LINES, "rows")
+    picture.say_left_out(len(columns) - MOST_COLUMNS, "columns")
