@@ -16,6 +16,7 @@ nav:
       - formats.md
   - Using it:
       - site.md
+      - notebook.md
       - regressions.md
       - detection.md
       - pull-requests.md

@@ -1,25 +1,68 @@
 """Continuous benchmarking with nothing but git and a static host."""
 
+from collections.abc import Mapping
 from os import PathLike
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from benchpages.errors import BenchpagesError
 
 if TYPE_CHECKING:
+    import altair as alt
     import pandas as pd
 
-__all__ = ["BenchpagesError", "load_history"]
+__all__ = ["BenchpagesError", "chart", "load_changes", "load_history"]
 
 
 def load_history(
-    repo: str | PathLike[str] = ".", *, remote: str | None = None, results_branch: str | None = None
+    repo: str | PathLike[str] = ".",
+    *,
+    remote: str | None = None,
+    results_branch: str | None = None,
+    runs: bool = False,
 ) -> "pd.DataFrame":
-    """Every stored point, with the columns of `benchpages export`."""
-    from pathlib import Path
+    """Every stored point: the columns of `benchpages export`, then its series' label, commit and spread.
 
-    from benchpages.history.tidy import tidy_frame
-    from benchpages.project.histories import whole_history
+    With `runs`, a row for each run's own result, with its samples.
+    """
+    from benchpages.operations.notebook.frames import history_frame
     from benchpages.project.project import open_project
 
     with open_project(Path(repo), remote=remote, results_branch=results_branch) as project:
-        return tidy_frame(whole_history(project, keep_everything=True))
+        return history_frame(project, runs)
+
+
+def load_changes(
+    repo: str | PathLike[str] = ".",
+    *,
+    remote: str | None = None,
+    results_branch: str | None = None,
+    branch: str | None = None,
+) -> "pd.DataFrame":
+    """Every lasting change, oldest first: the keys of `benchpages changes --format json`, then its commit."""
+    from benchpages.operations.notebook.frames import changes_frame
+    from benchpages.project.project import open_project
+
+    with open_project(Path(repo), remote=remote, results_branch=results_branch) as project:
+        return changes_frame(project, branch)
+
+
+def chart(
+    benchmark: str,
+    repo: str | PathLike[str] = ".",
+    *,
+    metric: str = "*",
+    machine: str = "*",
+    params: Mapping[str, str | int] | None = None,
+    env: Mapping[str, str | int] | None = None,
+    remote: str | None = None,
+    results_branch: str | None = None,
+    branch: str | None = None,
+) -> "alt.VConcatChart":
+    """A benchmark's points, levels and changes. The name may be a pattern, as in the config's rules."""
+    from benchpages.operations.notebook.chart import benchmark_chart
+    from benchpages.project.project import open_project
+
+    filters = {"metric": metric, "machine": machine, "params": dict(params or {}), "env": dict(env or {})}
+    with open_project(Path(repo), remote=remote, results_branch=results_branch) as project:
+        return benchmark_chart(project, branch, benchmark, filters)

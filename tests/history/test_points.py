@@ -13,7 +13,7 @@ from benchpages.errors import InputError
 from benchpages.git.graph import Graph, Node
 from benchpages.history import tables
 from benchpages.history.build import history_of_runs
-from benchpages.history.tidy import tidy_frame
+from benchpages.history.frames import point_frame
 from benchpages.model import Result, Run
 
 
@@ -41,7 +41,7 @@ def test_every_point_is_the_median_of_its_runs_values(seed):
             results.append(Result(name, value=value, status=status, spread=value and (value - 1, value + 1)))
             expected.setdefault((sha(number), name), []).append(results[-1])
         runs.append(run(number, *results, at=at))
-    points = tidy_frame(history_of_runs(runs, Settings()))
+    points = point_frame(history_of_runs(runs, Settings()))
     assert len(points) == len(expected)
     for point in points.itertuples():
         results = expected[point.commit, point.benchmark]
@@ -124,7 +124,7 @@ def test_load_history_is_export_s_table(repo):
     assert list(load_history(repo.path).columns)[:2] == ["commit", "benchmark"]
     (repo.path / "benchpages.toml").write_text('[[rule]]\nbenchmark = "b"\nhide = true')
     repo.push_history(commits, {"a": [1, 2], "b": [None, 3]}, "--env", "os=linux")
-    assert load_history(repo.path).to_dict("records") == repo.export()
+    assert load_history(repo.path).iloc[:, :10].to_dict("records") == repo.export()
     assert len(repo.export()) == 3
 
 

@@ -93,7 +93,7 @@ class TableMaker:
             points=points,
             labels=labels,
             epochs=self._epochs(series, labels, points.status, varied, commits, on_line),
-            hardware=[_hardware(run.header for run in column) for column in columns],
+            hardware=[hardware_name(run.header for run in column) for column in columns],
             runs=[
                 TableRun(
                     r.name, r.header, self._attachments.get(r.name, ()), index, rows[r.layout], r.figures
@@ -196,6 +196,6 @@ def _newest_labels(labels: Indexes, status: NDArray[np.int8], on_line: NDArray[n
     return newest
 
 
-def _hardware(headers: Iterable[RunHeader]) -> str:
+def hardware_name(headers: Iterable[RunHeader]) -> str:
     models = {", ".join(filter(None, (h.hardware.get("cpu"), h.hardware.get("gpu")))) for h in headers}
     return " | ".join(sorted(models - {""}))

@@ -1,14 +1,11 @@
 """A history as one row a point."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from benchpages.history.model import STATUS_NAMES, History, Table
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 COLUMNS = ("commit", "benchmark", "params", "metric", "machine", "env", "value", "unit", "better", "status")
 _POINTS_A_PIECE = 50_000
@@ -16,38 +13,44 @@ _POINTS_A_PIECE = 50_000
 
 def tidy_pieces(history: History) -> Iterator[dict[str, Any]]:
     """The columns, as arrays, for some series at a time. Within a series the oldest commit is first."""
-    commits = _objects([commit.sha or None for commit in history.commits])
-    units = _objects([label.unit for label in history.labels])
-    better = _objects([label.better for label in history.labels])
     for table in history.tables:
-        order = _oldest_first(history, table)
-        step = max(1, _POINTS_A_PIECE // len(order))
-        for start in range(0, len(table.series), step):
-            rows = slice(start, start + step)
-            series = table.series[rows]
-            row, place = np.nonzero(table.points.status[rows][:, order])
-            cells = row + start, order[place]
-            yield {
-                "commit": commits[table.commits[cells[1]]],
-                "benchmark": _objects([one.benchmark for one in series])[row],
-                "params": _objects([dict(one.params) for one in series])[row],
-                "metric": _objects([one.metric for one in series])[row],
-                "machine": _objects([table.machine]).repeat(len(row)),
-                "env": _objects([dict(table.env)]).repeat(len(row)),
-                "value": table.points.values[cells],
-                "unit": units[table.labels[cells]],
-                "better": better[table.labels[cells]],
-                "status": _objects(list(STATUS_NAMES))[table.points.status[cells]],
-            }
+        for rows, columns in cells_of(history, table):
+            yield tidy_columns(history, table, rows, columns)
 
 
-def tidy_frame(history: History) -> "pd.DataFrame":
-    import pandas as pd
+def cells_of(history: History, table: Table) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """The row and the column of each of a table's points, for some series at a time."""
+    order = _oldest_first(history, table)
+    step = max(1, _POINTS_A_PIECE // len(order))
+    for start in range(0, len(table.series), step):
+        rows, places = np.nonzero(table.points.status[start : start + step][:, order])
+        yield rows + start, order[places]
 
-    pieces = [pd.DataFrame(piece) for piece in tidy_pieces(history)]
-    if not pieces:
-        return pd.DataFrame(columns=COLUMNS).astype({"value": float})
-    return pd.concat(pieces, ignore_index=True)
+
+def tidy_columns(
+    history: History,
+    table: Table,
+    rows: np.ndarray,
+    columns: np.ndarray,
+    mapping: type[dict[str, str]] = dict,
+) -> dict[str, Any]:
+    """`mapping` is the type of `params` and `env`."""
+    used_rows, row_of = np.unique(rows, return_inverse=True)
+    used_labels, label_of = np.unique(table.labels[rows, columns], return_inverse=True)
+    series = [table.series[row] for row in used_rows.tolist()]
+    labels = [history.labels[label] for label in used_labels.tolist()]
+    return {
+        "commit": objects([history.commits[index].sha or None for index in table.commits.tolist()])[columns],
+        "benchmark": objects([one.benchmark for one in series])[row_of],
+        "params": objects([mapping(one.params) for one in series])[row_of],
+        "metric": objects([one.metric for one in series])[row_of],
+        "machine": objects([table.machine]).repeat(len(rows)),
+        "env": objects([mapping(table.env)]).repeat(len(rows)),
+        "value": table.points.values[rows, columns],
+        "unit": objects([label.unit for label in labels])[label_of],
+        "better": objects([label.better for label in labels])[label_of],
+        "status": objects(list(STATUS_NAMES))[table.points.status[rows, columns]],
+    }
 
 
 def _oldest_first(history: History, table: Table) -> np.ndarray:
@@ -59,5 +62,5 @@ def _oldest_first(history: History, table: Table) -> np.ndarray:
     return np.argsort(dates, kind="stable")
 
 
-def _objects(items: list[Any]) -> np.ndarray:
+def objects(items: list[Any]) -> np.ndarray:
     return np.fromiter(items, dtype=object, count=len(items))
