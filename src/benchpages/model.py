@@ -17,7 +17,7 @@ COMMIT_PATTERN = r"(?:[0-9a-f]{40}|[0-9a-f]{64})"
 
 def is_timing(unit: str) -> bool:
     """A time or a rate: what a slower runner changes."""
-    return unit == "s" or unit.endswith("/s")
+    return unit == "s" or unit.startswith("s/") or unit.endswith("/s")
 
 
 class Result(Struct, frozen=True, omit_defaults=True, gc=False):

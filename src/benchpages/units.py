@@ -73,7 +73,10 @@ def metric_of(unit: str) -> str:
     )
 
 
+# Stands for `B` where a size is to be shown in kB, MB or GB, as its harness gave it.
+DECIMAL_BYTES = "B (decimal)"
 _READABLE = {
+    DECIMAL_BYTES: [(1e12, "TB"), (1e9, "GB"), (1e6, "MB"), (1e3, "kB"), (1.0, "B")],
     "s": [(1.0, "s"), (1e-3, "ms"), (1e-6, "µs"), (1e-9, "ns"), (1e-12, "ps")],
     "B": [(2.0**40, "TiB"), (2.0**30, "GiB"), (2.0**20, "MiB"), (2.0**10, "KiB"), (1.0, "B")],
     "B/s": [(1e12, "TB/s"), (1e9, "GB/s"), (1e6, "MB/s"), (1e3, "kB/s"), (1.0, "B/s")],
@@ -82,9 +85,13 @@ _READABLE = {
 
 def readable(value: float, unit: str) -> str:
     """`1.2 ms`, `3.4 MiB`, `1,830 req/s`."""
+    if unit.startswith("s/"):
+        return readable(value, "s") + unit[1:]
     steps = _READABLE.get(unit, []) if value else []
     # 0.9995 of a step already rounds to 1 of it.
-    size, name = next(((s, n) for s, n in steps if abs(value) >= s * 0.9995), (1.0, unit))
+    size, name = next(
+        ((s, n) for s, n in steps if abs(value) >= s * 0.9995), (1.0, "B" if unit == DECIMAL_BYTES else unit)
+    )
     scaled = value / size
     digits = f"{scaled:,.0f}" if 100 <= abs(scaled) < 1e15 else f"{scaled:.3g}"
     return f"{digits} {name}".rstrip()

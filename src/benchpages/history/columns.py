@@ -1,6 +1,6 @@
 """A run as arrays: the form in which millions of points fit in memory."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, fields
 from functools import lru_cache
 from itertools import chain
@@ -8,10 +8,12 @@ from operator import attrgetter
 from typing import Any
 
 import numpy as np
+from msgspec.structs import replace
 from numpy.typing import ArrayLike, NDArray
 
 from benchpages.history.model import FAILED, OK, SKIPPED, Figures, Label
 from benchpages.model import Result, Run, RunHeader, is_timing
+from benchpages.readers.meanings import has_direction, unit_of
 
 # Each array of `Figures`, with its type and what stands for "unknown".
 BLANKS: dict[str, tuple[type[np.generic], float]] = {
@@ -34,7 +36,7 @@ _WIDTHS = {
     "interval": 3.92,
 }
 _STATUS = {"ok": OK, "failed": FAILED, "skipped": SKIPPED}
-_LABEL_FIELDS = attrgetter(*Label._fields)
+_LABEL_FIELDS = attrgetter("benchmark", "params", "metric", "unit", "better", "version")
 _HEADER_FIELDS = RunHeader.__struct_fields__
 
 
@@ -67,16 +69,30 @@ class Layouts:
         shared = tuple(self._labels.setdefault(label, label) for label in labels)
         return self._layouts.setdefault(shared, Layout(shared))
 
-    def of_results(self, results: Sequence[Result]) -> Layout:
+    def of_run(self, run: Run) -> Layout:
         # Comparing with the last run of this size is much quicker than hashing every label.
-        raw = list(map(_LABEL_FIELDS, results))
+        raw = [run.harness, run.directed, run.decimal_sizes, *map(_LABEL_FIELDS, run.results)]
         recent = self._recent.get(len(raw))
         if recent is None or recent[0] != raw:
-            labels = (Label(b, tuple(p.items()), m, u, better or "lower", v) for b, p, m, u, better, v in raw)
             if len(self._recent) > 64:
                 self._recent.clear()
-            recent = self._recent[len(raw)] = raw, self.of_labels(labels)
+            recent = self._recent[len(raw)] = raw, self.of_labels(_labels(run))
         return recent[1]
+
+
+def _labels(run: Run) -> Iterator[Label]:
+    decimal_sizes = set(run.decimal_sizes)
+    for result in run.results:
+        yield Label(
+            result.benchmark,
+            tuple(result.params.items()),
+            result.metric,
+            unit_of(run, result),
+            result.better or "lower",
+            result.version,
+            has_direction(run, result),
+            result.unit == "B" and result.benchmark in decimal_sizes,
+        )
 
 
 @lru_cache(maxsize=256)
@@ -107,7 +123,10 @@ def joined(parts: Sequence[Figures]) -> Figures:
 
 def columns_of(run: Run, name: str, blob: str, layouts: Layouts) -> RunColumns:
     header = RunHeader(**{field: getattr(run, field) for field in _HEADER_FIELDS})
-    return RunColumns(name, blob, header, layouts.of_results(run.results), _figures(run.results))
+    if run.crash and not run.failure:
+        # The two differ only in how a run is named.
+        header = replace(header, failure=f"the harness failed: {run.crash}")
+    return RunColumns(name, blob, header, layouts.of_run(run), _figures(run.results))
 
 
 def _figures(results: Sequence[Result]) -> Figures:

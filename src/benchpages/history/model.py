@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from benchpages.model import Attachment, Better, Definition, Pairs, RunHeader, Series
+from benchpages.units import DECIMAL_BYTES
 
 # The values of a `status` array, and their names.
 ABSENT, OK, FAILED, SKIPPED = range(4)
@@ -36,6 +37,10 @@ class Label(NamedTuple):
     unit: str
     better: Better
     version: str
+    # False where neither more nor less is better: the series is charted, and raises no alert.
+    has_direction: bool = True
+    # The harness gave this size in kB, MB or GB.
+    is_decimal_size: bool = False
 
 
 @dataclass(frozen=True)
@@ -96,6 +101,13 @@ class Table:
     hardware: list[str]
     # By column, then oldest first.
     runs: list[TableRun]
+    # The rows whose newest point has no direction, and those whose newest point is a size in kB, MB or GB.
+    undirected: frozenset[int] = frozenset()
+    decimal_sizes: frozenset[int] = frozenset()
+
+    def shown_unit(self, row: int) -> str:
+        """What to give `units.readable`."""
+        return DECIMAL_BYTES if row in self.decimal_sizes else self.units[row]
 
 
 @dataclass(frozen=True)

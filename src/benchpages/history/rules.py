@@ -59,16 +59,19 @@ class ReadingRules:
     def _label(self, label: Label, machine: str, env: Pairs) -> Label | None:
         benchmark = self._names.get(label.benchmark, label.benchmark)
         series = Series(benchmark, label.params, label.metric, machine, env)
-        better, hidden = label.better, False
+        better, has_direction, hidden = label.better, label.has_direction, False
         for rule in self._rules:
             if rule.selects(series):
                 better = rule.better or better
+                has_direction = has_direction or rule.better is not None
                 hidden = hidden if rule.hide is None else rule.hide
         if hidden and not self._keep_everything:
             return None
         # A harness may hash the name into the version, and a rename says that the benchmark is the same.
         version = label.version if benchmark == label.benchmark else ""
-        return label._replace(benchmark=benchmark, better=better, version=version)
+        return label._replace(
+            benchmark=benchmark, better=better, version=version, has_direction=has_direction
+        )
 
 
 def _final_names(renames: dict[str, str]) -> dict[str, str]:

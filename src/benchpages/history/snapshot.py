@@ -14,7 +14,7 @@ from benchpages.history.model import Figures, Label
 from benchpages.model import RunHeader
 
 # Raise it whenever a stored run would be read into other arrays or another header than before.
-VERSION = 2
+VERSION = 3
 _LABELS = "labels.bin"
 # On average. Small enough that a new run rewrites little, large enough for few files.
 _POINTS_A_CHUNK = 16_384

@@ -92,6 +92,8 @@ class TableMaker:
             on_line=on_line,
             points=points,
             labels=labels,
+            undirected=frozenset(row for row, label in enumerate(newest) if not label.has_direction),
+            decimal_sizes=frozenset(row for row, label in enumerate(newest) if label.is_decimal_size),
             epochs=self._epochs(series, labels, points.status, varied, commits, on_line),
             hardware=[hardware_name(run.header for run in column) for column in columns],
             runs=[

@@ -10,8 +10,9 @@ from msgspec.structs import replace
 
 from benchpages.config.settings import Settings
 from benchpages.errors import InputError
-from benchpages.model import DEFAULT_MACHINE, Better, Result, Series, Submission
+from benchpages.model import DEFAULT_MACHINE, Better, Result, Run, Series, Submission
 from benchpages.readers.discovery import read_paths
+from benchpages.readers.meanings import has_direction
 from benchpages.store.admission import SECRET_REMOVED, Admission
 from benchpages.text import without_credentials
 from benchpages.units import direction
@@ -82,8 +83,7 @@ def settle(
         env = dict(sorted((settings.env | run.env | options.env).items()))
         # Here as well as in the store, for runs that are only compared or exported.
         run = admission.admit(replace(submission, run=replace(run, machine=machine, env=env)))
-        results = tuple(r if r.better else directions.settled(r, run.machine, run.env) for r in run.results)
-        yield replace(submission, run=replace(run, results=results))
+        yield replace(submission, run=directions.settled(run))
     directions.report()
 
 
@@ -93,11 +93,21 @@ class _Directions:
         self._default = default
         self._guessed: dict[str, None] = {}
 
-    def settled(self, result: Result, machine: str, env: dict[str, str]) -> Result:
+    def settled(self, run: Run) -> Run:
+        results = tuple(result if result.better else self._result(run, result) for result in run.results)
+        # `--better` gives a direction to the counters of which the harness knows none.
+        given = {
+            new.metric
+            for old, new in zip(run.results, results, strict=True)
+            if self._default and not (old.better or direction(old.unit) or has_direction(run, new))
+        }
+        return replace(run, results=results, directed=tuple(sorted({*run.directed, *given})))
+
+    def _result(self, run: Run, result: Result) -> Result:
         better = direction(result.unit) or self._default
-        if better is None and result.unit != "B" and result.status == "ok":
+        if better is None and result.unit != "B" and result.status == "ok" and has_direction(run, result):
             params = tuple(result.params.items())
-            series = Series(result.benchmark, params, result.metric, machine, tuple(env.items()))
+            series = Series(result.benchmark, params, result.metric, run.machine, tuple(run.env.items()))
             # A rule is applied on reading, so that the run's name does not depend on it.
             if not any(rule.selects(series) for rule in self._rules):
                 self._guessed[f"{result.benchmark} ({result.unit or result.metric})"] = None

@@ -50,9 +50,9 @@ class Table:
             raise self.source.error(f"is cut off or broken CSV ({error}). Check its quotes.", line) from error
 
     def records(self, *known: str, required: int | None = None) -> Iterator[tuple[int, Row]]:
-        """The rows of a harness's table by title. Titles that are `known` may be in any letter case."""
-        spelling = {title.lower(): title for title in known}
-        titles = [title if title in known else spelling.get(title.lower(), title) for title in self.titles]
+        """The rows of a harness's table by title. Those that are `known` may be spelt loosely."""
+        spelling = {_letters(title): title for title in known}
+        titles = [title if title in known else spelling.get(_letters(title), title) for title in self.titles]
         # Of two titles that differ only in case, one is the user's own.
         titles = [
             new if titles.count(new) == 1 else old for old, new in zip(self.titles, titles, strict=True)
@@ -70,9 +70,13 @@ def find_table(source: Source, is_header: Callable[[list[str]], bool]) -> Table 
 
 
 def table_with(source: Source, *titles: str) -> Table | None:
-    """The table that has all of these columns, in any letter case."""
-    wanted = {title.lower() for title in titles}
-    return find_table(source, lambda found: wanted <= {title.lower() for title in found})
+    """The table that has all of these columns, in any letter case and spacing."""
+    wanted = set(map(_letters, titles))
+    return find_table(source, lambda found: wanted <= set(map(_letters, found)))
+
+
+def _letters(title: str) -> str:
+    return title.lower().replace(" ", "").replace("_", "")
 
 
 def _possible_headers(source: Source) -> Iterator[Table]:

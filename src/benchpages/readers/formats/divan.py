@@ -13,7 +13,7 @@ from benchpages.readers.source import Reader, Source
 from benchpages.units import base_unit
 
 _EXAMPLE = "├─ sort  19 ms │ 57 ms │ 21 ms │ 24 ms │ 100 │ 100"
-_HEADER = re.compile(r"(?<!\S)(\S++) ++fastest ++\S{1,6} slowest ++\S{1,6} median ")
+_HEADER = re.compile(r"(?<!\S)(\S++)\s++fastest\s++\S{1,6}\sslowest\s++\S{1,6}\smedian\s")
 # Each level of the tree is three characters wide.
 _BRANCH = re.compile(r"((?:│  |   )*+)[├╰]─ (.*)")
 _FIGURE = re.compile(r"(\d++(?:\.\d++)?|inf|NaN)(?: (\S++))?")
@@ -110,7 +110,8 @@ class _Tree:
 
 
 def _read(source: Source) -> Iterator[Submission]:
-    yield source.submission(_Tree(source, source.text.split("\n")).results(), harness="divan")
+    lines = source.text.replace("\N{NO-BREAK SPACE}", " ").split("\n")
+    yield source.submission(_Tree(source, lines).results(), harness="divan")
 
 
 READER = Reader(

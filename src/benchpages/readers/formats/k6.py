@@ -8,7 +8,6 @@ from typing import Any
 from msgspec import Struct, convert
 
 from benchpages.model import Better, Result, Submission
-from benchpages.readers.facts import is_figure
 from benchpages.readers.results import measured
 from benchpages.readers.source import Reader, Source
 
@@ -53,7 +52,11 @@ def _read(source: Source) -> Iterator[Submission]:
 def _results(metric: _Metric) -> Iterator[Result]:
     """A benchmark is one of k6's metrics, such as `http_req_duration{name:home}`."""
     family = metric.name.partition("{")[0]
-    values = {key: value for key, value in sorted(metric.values.items()) if is_figure(value)}
+    values = convert(
+        {key: value for key, value in sorted(metric.values.items()) if key != "thresholds"},
+        dict[str, float | None],
+        strict=False,
+    )
     guessed = "time" if _TIME.fullmatch(family) else "data" if _DATA.fullmatch(family) else ""
     unit = _UNITS.get(metric.contains or guessed, "")
     result = partial(measured, metric.name)

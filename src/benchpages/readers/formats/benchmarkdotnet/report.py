@@ -58,6 +58,11 @@ def results_in(table: Table) -> Iterator[Result]:
     if not {"Method", "Mean"} <= set(titles):
         raise table.source.error("has two columns called Method or Mean. Rename the param.", table.line)
     first_param = titles.index(_LAST_SETTING) + 1 if _LAST_SETTING in titles else 0
+    if titles.index("Mean") < max(first_param, titles.index("Method")):
+        problem = (
+            "has its columns in another order, so params cannot be told from figures. Give the original."
+        )
+        raise table.source.error(problem, table.line)
     params = [title for title in titles[first_param : titles.index("Mean")] if title not in _NO_PARAMS]
     # The file gives every setting of a job, not those that the user chose. Some tell its jobs apart.
     differing = [
@@ -67,6 +72,8 @@ def results_in(table: Table) -> Iterator[Result]:
     ]
     style = NumberStyle.of(row.get(title, "") for _line, row in rows for title in _STATISTICS)
     for line, row in rows:
+        if not row["Method"] or not row["Mean"]:
+            raise table.source.error("has no method or no mean. Remove the row.", line)
         figures = {
             title: _figure(table, line, row[title], units.get(title, ""), title == "Mean", style)
             for title in ("Mean", "Error", *_DIAGNOSED)
@@ -95,14 +102,14 @@ def _figure(table: Table, line: int, cell: str, column_unit: str, is_time: bool,
         return 0.0
     text, unit = split_unit(cell.replace("?s", "us"))
     unit = unit or column_unit
-    if is_time and not unit:
-        raise table.source.error(f"the time {cell[:80]!r} has no unit. Export it with units.", line)
     if re.fullmatch("[KMGT]B", unit):
         unit = unit[0] + "iB"
     elif unit.endswith("s") and not unit.isascii():
         # Another code page garbles µ.
         unit = "us"
-    factor = base_unit({"m": "min", "d": "day"}.get(unit, unit))[1]
+    base, factor = base_unit({"m": "min", "d": "day"}.get(unit, unit))
+    if is_time and base != "s":
+        raise table.source.error(f"{cell[:80]!r} is not a time with its unit, such as 1.5 ns.", line)
     return cell_number(table.source, line, text, style) * factor.numerator / factor.denominator
 
 

@@ -44,7 +44,7 @@ class _Trial:
 class Log:
     def __init__(self, source: Source) -> None:
         self._source = source
-        self._lines = re.sub(f"(?m)^{_BUILD_TOOL}", "", source.text).replace("\t", " ").split("\n")
+        self._lines = re.sub(f"(?m)^{_BUILD_TOOL}", "", re.sub(r"[^\S\n]", " ", source.text)).split("\n")
         self._trials = list(self._announced())
         # The trial of the last primary row, to which secondary rows belong.
         self._current: _Trial | None = None
