@@ -38,6 +38,11 @@ def without_secrets(text: str) -> str:
     return _URL.sub(lambda url: _clean_url(url[1], url[2], keep_user=True), text) if "://" in text else text
 
 
+def may_hold_secrets(data: bytes) -> bool:
+    """A quick test of UTF-8 text: where it is false, the two functions above would change nothing."""
+    return b"://" in data and (b"@" in data or b"=" in data)
+
+
 def _clean_url(scheme: str, rest: str, keep_user: bool) -> str:
     login = found[0] if (found := _LOGIN.match(rest)) else ""
     is_secret = ":" in login or len(login) > SHORTEST_TOKEN or scheme.lower() in _TOKEN_SCHEMES

@@ -23,6 +23,8 @@ def test_a_rule_joins_machines_whose_name_changes_with_each_run(repo, tmp_path):
     [change] = repo.run("changes", "--format", "json").json
     assert (change["machine"], change["commit"], change["ratio"]) == ("hosted", commits[8], 2)
     assert {point["machine"] for point in repo.export()} == {"hosted", "laptop"}
+    report = repo.run("comment", "--dry-run", "--head", commits[8], "--machine", "fv-az8").out
+    assert commits[7][:7] in report
 
 
 @pytest.mark.parametrize("keys", ["", 'old = "a"\nmachine = "b"', 'machine = "re:("'])

@@ -106,3 +106,19 @@ def test_rm_spares_code_and_takes_no_empty_machine_for_all(stocked):
     stale.run("rm", "--damaged", "--results-branch", "main", status=2)
     stale.run("rm", "--commit", "HEAD", "--machine", "", status=2)
     assert refs(stocked.remote) == before
+
+
+def test_a_new_demo_spares_what_was_put_beside_the_old_one(tmp_path):
+    for name in ("SIMULATED.txt", "notes.txt"):
+        (tmp_path / name).write_text("keep")
+    assert "notes.txt" in benchpages("demo", tmp_path, status=2).err
+    assert (tmp_path / "notes.txt").read_text() == "keep"
+
+
+@pytest.mark.parametrize("output", [".", "..", "../project/docs", "docs"])
+def test_a_wrong_output_path_of_run_clears_nothing_of_the_user_s(stocked, output):
+    stale = stocked.clone("--depth=1")
+    stocked.commit()
+    (stale.path / "benchpages.toml").write_text(f'[run]\ncommand = "exit 0"\noutput = "{output}"')
+    assert stale.run("run", status=None).status
+    assert all((clone.path / "docs" / "index.html").read_text() == "The docs" for clone in (stale, stocked))

@@ -13,6 +13,7 @@ from benchpages.ci.api import Refused
 from benchpages.ci.delivery import UNCUT, Delivery, deliver, post_saved, saved_reports
 from benchpages.ci.hosts import host_of
 from benchpages.ci.job import Job, current_job, outside_ci
+from benchpages.config.rules import machine_name
 from benchpages.errors import BenchpagesError, InputError, RemoteError
 from benchpages.history.columns import RunColumns
 from benchpages.model import Run, RunHeader
@@ -48,7 +49,7 @@ def make_report(project: Project, question: Question, name: str) -> Report:
     baselines = Baselines(project, commits, question.factor, question.use_stats)
     if question.paths:
         runs = baselines.in_memory(_runs_in_files(project, question, head))
-    elif not (runs := _of_machine(baselines.stored(head), question.intake)):
+    elif not (runs := _of_machine(baselines.stored(head), question.intake, project)):
         which = " of that --machine and --env" if baselines.stored(head) else ""
         raise InputError(f"{head[:10]} has no stored results{which}. Push them first, or name their files.")
     fork_point = cache(lambda: _fork_point(project, commits, job, head, question.base))
@@ -126,11 +127,12 @@ def _runs_in_files(project: Project, question: Question, head: str) -> list[Run]
     return runs
 
 
-def _of_machine(runs: list[RunColumns], wanted: IntakeOptions) -> list[RunColumns]:
+def _of_machine(runs: list[RunColumns], wanted: IntakeOptions, project: Project) -> list[RunColumns]:
+    machine = wanted.machine and machine_name(wanted.machine, project.settings.renames)
     return [
         run
         for run in runs
-        if wanted.machine in (None, run.header.machine) and wanted.env.items() <= run.header.env.items()
+        if machine in (None, run.header.machine) and wanted.env.items() <= run.header.env.items()
     ]
 
 

@@ -20,6 +20,7 @@ from benchpages.project.project import open_project
 log = logging.getLogger(__name__)
 
 _MARK = "SIMULATED.txt"
+_OWN_ENTRIES = {_MARK, "measured", "origin.git", "project", "site", ".DS_Store"}
 _ABOUT = "Made by `benchpages demo`. Every commit and every measurement in this folder is simulated.\n"
 _CONFIG = '[site]\ntitle = "Demo (simulated data)"\n'
 _COMMITS = 120
@@ -74,6 +75,10 @@ def demo(folder: Path) -> list[str]:
 
 def _clear(folder: Path) -> None:
     if (folder / _MARK).is_file():
+        if added := sorted({path.name for path in folder.iterdir()} - _OWN_ENTRIES):
+            raise InputError(
+                f"{folder / added[0]}: is no part of the earlier demo. Move it, or name a new folder."
+            )
         for path in folder.rglob("*.git/objects/**/*"):  # Windows deletes no read-only file.
             path.chmod(path.stat().st_mode | stat.S_IWRITE)
         shutil.rmtree(folder)

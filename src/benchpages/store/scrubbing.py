@@ -8,7 +8,7 @@ import msgspec
 from msgspec.structs import replace
 
 from benchpages.model import Definition, Result, Run
-from benchpages.text import without_credentials, without_secrets
+from benchpages.text import may_hold_secrets, without_credentials, without_secrets
 
 T = TypeVar("T")
 
@@ -32,7 +32,7 @@ def scrubbed_definitions(definitions: Mapping[str, Definition]) -> Mapping[str, 
 
 def _scrubbed(value: T) -> T:
     # Few runs hold a URL at all, and this finds that out much faster than a walk through every result.
-    if b"://" not in msgspec.msgpack.encode(value):
+    if not may_hold_secrets(msgspec.msgpack.encode(value)):
         return value
     clean: T = _walked(value)
     return value if clean == value else clean

@@ -14,6 +14,7 @@ from benchpages.progress import track
 from benchpages.store import codec, layout
 from benchpages.store.layout import Listing, RunFile
 from benchpages.store.scrubbing import scrubbed, scrubbed_definitions
+from benchpages.text import may_hold_secrets
 
 log = logging.getLogger(__name__)
 
@@ -68,7 +69,8 @@ class Store:
             except codec.DamagedError as error:
                 self.skip(file.path, str(error))
                 continue
-            if (run := scrubbed(stored)) is not stored:
+            run = scrubbed(stored) if may_hold_secrets(data or b"") else stored
+            if run is not stored:
                 self.with_secrets.add(file.path)
             yield file, run, data if run is stored else None
 
