@@ -103,6 +103,8 @@ class Rename(Section, frozen=True, kw_only=True):
     def __post_init__(self) -> None:
         if bool(self.old) == bool(self.machine):
             raise ValueError("a `rename` rule needs either `old`, for a benchmark, or `machine`")
+        if self.machine and not self.new.strip():
+            raise ValueError("a `rename` rule needs the machines' name in `new`")
         _check_pattern(self.machine)
 
 

@@ -5,6 +5,7 @@ so once full it never changes.
 """
 
 from base64 import b64encode
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -19,6 +20,8 @@ from benchpages.site.data.sheets import Sheet
 # table has very many series or the site very many tables: then higher tiles keep the files few.
 HEIGHTS = (4, 8, 16, 32, 64, 128, 256)
 HEIGHT_FOR_A_LARGE_TABLE = 32
+# Bounds the memory of a very high table. Every height divides it.
+ROWS_AT_A_TIME = 16 * HEIGHTS[-1]
 TILES_A_COLUMN_OF_A_TABLE = 128
 TILES_A_COLUMN_OF_THE_SITE = 384
 COLUMNS, MANY_COLUMNS = (128, 32), (512, 128, 32)
@@ -40,14 +43,20 @@ def write_tiles(sheet: Sheet, tables: int) -> Writing[dict[str, object]]:
         for start, stop in blocks(first, last, widths):
             # Side commits are counted from their first, which moves whenever the line grows.
             name = f"{part}{start - first}"
-            planes = _planes(sheet.table, sheet.order, slice(start, stop))
             hashes = []
-            for group, top in enumerate(range(0, rows, height)):
-                tile = _tile({key: plane[top : top + height] for key, plane in planes.items()})
+            for group, tile in enumerate(_tiles(sheet, slice(start, stop), height)):
                 path = yield from write_data(f"{sheet.key}/{name}", f"{name}-{group}", tile)
                 hashes.append(path.rpartition("/")[2].partition("-")[0])
             found.append({"start": start, "stop": stop, "name": name, "hashes": hashes})
     return {"tileRows": height, "blocks": found}
+
+
+def _tiles(sheet: Sheet, columns: slice, height: int) -> Iterator[dict[str, object]]:
+    for first in range(0, len(sheet.order), ROWS_AT_A_TIME):
+        rows = sheet.order[first : first + ROWS_AT_A_TIME]
+        planes = _planes(sheet.table, rows, columns)
+        for top in range(0, len(rows), height):
+            yield _tile({key: plane[top : top + height] for key, plane in planes.items()})
 
 
 def _height(rows: int, tables: int) -> int:

@@ -4,8 +4,10 @@ from dataclasses import dataclass
 from itertools import groupby
 
 import numpy as np
+from numpy.typing import NDArray
 
 from benchpages.history.model import FAILED, OK, Commit, History, Table
+from benchpages.history.sparse import by_rows
 from benchpages.model import Series
 from benchpages.site import sparklines
 from benchpages.site.data.sheets import Sheet
@@ -90,10 +92,15 @@ def _machine(history: History, sheet: Sheet) -> Machine:
     )
 
 
+def _count(table: Table, status: int) -> NDArray[np.intp]:
+    """How many points of each column have this status."""
+    in_blocks = by_rows(lambda block: (block == status).sum(axis=0, keepdims=True), table.points.status)
+    return np.asarray(in_blocks.sum(axis=0))
+
+
 def _outages(table: Table, commits: list[Commit]) -> list[Outage]:
-    status = table.points.status[:, : len(commits)]
-    passed = (status == OK).sum(axis=0)
-    is_down = (status == FAILED).sum(axis=0) > passed
+    passed, failed = (_count(table, status)[: len(commits)] for status in (OK, FAILED))
+    is_down = failed > passed
     for run in table.runs:
         if run.header.failure and run.column < len(commits) and not passed[run.column]:
             is_down[run.column] = True
