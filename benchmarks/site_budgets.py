@@ -21,6 +21,9 @@ from playwright.sync_api import sync_playwright
 from speed import RESULTS, forget_ci, new_run, run
 
 FIRST = "module0.Suite0.time_case0"
+BOARD = '[[board]]\ntitle = "Ten"\n' + "".join(
+    f'[[board.chart]]\nbenchmarks = "*.time_case{number}"\n' for number in range(0, 1000, 100)
+)
 # Seconds from an action to the frame that shows its result.
 _TIMED = """async (action) => {
     const frame = () => new Promise((done) => requestAnimationFrame(() => setTimeout(done)));
@@ -52,9 +55,9 @@ class Budgets:
         run(workload.project, "publish", "-o", "../site")
         return workload.project.with_name("site")
 
-    def open(self, site, address):
+    def open(self, site, address, height=900):
         """The drawn page, and the gzipped bytes that it took."""
-        page, urls = self.browser.new_page(viewport={"width": 1280, "height": 900}), set()
+        page, urls = self.browser.new_page(viewport={"width": 1280, "height": height}), set()
         page.on("request", lambda request: urls.add(urlsplit(request.url).path))
         page.goto(f"{site.as_uri()}/{address}")
         page.wait_for_function("!document.querySelector('[aria-busy]')")
@@ -103,14 +106,24 @@ def long(budgets):
     budgets.timed("zoom", size, page, zooms)
 
 
+def fleet(budgets):
+    """The files of a site of 200 machines, and a chart of it."""
+    size = "10x200x200"
+    site = budgets.site(workloads.generate(budgets.scratch / size, 10, 200, machines=200))
+    budgets.record("site", size, "files", "files", sum(path.is_file() for path in site.rglob("*")), 1999)
+    budgets.record("chart", size, "loaded", "B", budgets.open(site, f"benchmark.html#name={FIRST}")[1], 500_000)
+
+
 def million(budgets):
     """A chart, the site's size, and what one more commit adds to its branch."""
     size = "1000x1000"
     workload = workloads.generate(budgets.scratch / size, 1001, 1000)
+    (workload.project / "benchpages.toml").write_text(BOARD, encoding="utf-8")
     later = new_run(workload, workload.commits[-1])
     site = budgets.site(workload)
     address = f"benchmark.html#name={FIRST}&commit={workload.commits[500]}"
     budgets.record("chart", size, "loaded", "B", budgets.open(site, address)[1], 500_000)
+    budgets.record("board", size, "loaded", "B", budgets.open(site, "board.html", height=9000)[1], 500_000)
     sizes = [path.stat().st_size for path in site.rglob("*") if path.is_file()]
     budgets.record("site", size, "files", "files", len(sizes))
     budgets.record("site", size, "size", "B", sum(sizes))
@@ -137,7 +150,7 @@ def main():
     with sync_playwright() as playwright, TemporaryDirectory() as scratch:
         path = shutil.which("chromium") or shutil.which("google-chrome")
         budgets = Budgets(playwright.chromium.launch(executable_path=path), Path(scratch))
-        for case in (wide, banded, long, million):
+        for case in (wide, banded, long, fleet, million):
             case(budgets)
     output.mkdir(parents=True, exist_ok=True)
     lines = ",\n".join(map(json.dumps, budgets.results))

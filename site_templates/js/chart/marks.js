@@ -9,7 +9,7 @@ const DOT_SPACING = 9;
 const DENSE_SPACING = 4;
 // More bands than this would be mud.
 const MOST_BANDS = 6;
-// In pixels: the height of a row of crosses, and of all the rows together.
+// In pixels: the height of a cross, and of the highest stack of them.
 const CROSS_HEIGHT = 10;
 const CROSSES_HEIGHT = 90;
 
@@ -70,25 +70,26 @@ export function lineMarks(lines, y, pixelOf, withBand) {
   return marks;
 }
 
-/** The crosses of lines that fail at the same place lie in rows, so that none hides another. */
+/** The crosses of lines that fail at the same place are stacked, so that none hides another. */
 export function failureMarks(lines) {
-  const failing = lines.filter(({ inView }) => inView.some(({ status }) => status === FAILED));
-  return failing.flatMap((line, row) => {
-    line.lift = 7 + row * Math.min(CROSS_HEIGHT, CROSSES_HEIGHT / failing.length);
-    const { number, colour, lift } = line;
-    return line.inView
-      .filter(({ status }) => status === FAILED)
-      .map(({ x }) => ({ line: number, colour, lift, x }));
-  });
+  const failures = lines.flatMap((line) =>
+    line.inView.filter(({ status }) => status === FAILED).map((point) => ({ line, point })),
+  );
+  return [...groupBy(failures, ({ point }) => point.x).values()].flatMap((stack) =>
+    stack.map(({ line, point }, at) => {
+      point.lift = 7 + at * Math.min(CROSS_HEIGHT, CROSSES_HEIGHT / stack.length);
+      return { line: line.number, colour: line.colour, lift: point.lift, x: point.x };
+    }),
+  );
 }
 
 /** What can be pointed at, in pixels. */
 export function spotsOf(lines, drawn, y) {
-  const heightOf = (line, { status, value }) =>
-    status === OK ? drawn.y(y.clamp(value)) : drawn.y(y.domain[0]) - (status === FAILED ? line.lift : 0);
+  const heightOf = ({ status, value, lift = 0 }) =>
+    status === OK ? drawn.y(y.clamp(value)) : drawn.y(y.domain[0]) - lift;
   return lines.flatMap((line) =>
     line.inView
-      .map((point) => ({ line, point, x: drawn.x(point.x), y: heightOf(line, point) }))
+      .map((point) => ({ line, point, x: drawn.x(point.x), y: heightOf(point) }))
       .sort((a, b) => a.x - b.x),
   );
 }

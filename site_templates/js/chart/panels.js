@@ -50,7 +50,9 @@ export async function loadPanels(catalog, shown, dimensions, view) {
   );
   const groups = partition(shown, splitting);
   // A label has one style in every panel, so there is room for only so many in all.
-  const labels = [...new Set(shown.map((series) => labelFor(series, telling)))].slice(0, MOST_LINES);
+  // Bars have no dashes.
+  const most = kind === "releases" ? READABLE_LINES : MOST_LINES;
+  const labels = [...new Set(shown.map((series) => labelFor(series, telling)))].slice(0, most);
   const range = { aside: commit?.place === "side" ? commit : undefined, last: view.loaded };
   const params = others.filter(({ key }) => key.startsWith("p."));
   const lineOf = async (set, number) => {

@@ -56,7 +56,7 @@ def _dots() -> Any:
 
 
 def _failures() -> Any:
-    """A cross in the colour of its line. Each line has a row, `lift` pixels above the axis."""
+    """A cross in the colour of its line. It stands `lift` pixels above the axis."""
     crosses = _layer("failures").mark_text(
         dy=alt.ExprRef("-datum.lift"), text="×", fontSize=16, fontWeight=600
     )

@@ -4,6 +4,10 @@ import { lineDimensions, READABLE_LINES, usualSplit } from "../../chart/panels.j
 import { sizeOf } from "../../format.js";
 import { state } from "../../state.js";
 
+// Lines that jump by more than this share from run to run cross each other, so fewer of them can be read.
+const WILD_NOISE = 0.5;
+const READABLE_WILD_LINES = 2;
+
 /** From a key to the values asked for. Those that no series has are ignored, so that an old link still shows a chart. */
 function askedFilters(dimensions) {
   const asked = dimensions.map(({ key, values }) => [
@@ -53,11 +57,13 @@ export function select(series, dimensions, layout) {
 
 /** One more filter for a chart of too many lines. It keeps the series with the worst open regression. */
 function narrowing(shown, dimensions, filters) {
+  const isWild = shown.filter(({ noise }) => noise > WILD_NOISE).length > shown.length / 2;
+  const most = isWild ? READABLE_WILD_LINES : READABLE_LINES;
   if (
     distinct(
       shown,
       dimensions.map(({ key }) => key),
-    ) <= READABLE_LINES
+    ) <= most
   )
     return null;
   const free = varying(shown, dimensions).filter(({ key }) => !filters.has(key) && key !== "benchmark");
@@ -67,14 +73,14 @@ function narrowing(shown, dimensions, filters) {
     Math.max(levels.length ? 0 : -1, ...changes.filter(isOpen).map(sizeOf));
   const notable = shown.toSorted((a, b) => trouble(b) - trouble(a));
   // The dimension with the most values that still fit is left for the lines.
-  const worth = ({ key }) => (distinct(shown, [key]) <= READABLE_LINES ? distinct(shown, [key]) : 0);
+  const worth = ({ key }) => (distinct(shown, [key]) <= most ? distinct(shown, [key]) : 0);
   const [{ key }] = free.sort((a, b) => worth(a) - worth(b));
   const values = [...new Set(notable.map((one) => valueAt(one, key)))];
   const rest = distinct(
     shown,
     dimensions.map((one) => one.key).filter((other) => other !== key),
   );
-  return [key, values.slice(0, free.length > 1 ? 1 : Math.max(Math.floor(READABLE_LINES / rest), 1))];
+  return [key, values.slice(0, free.length > 1 ? 1 : Math.max(Math.floor(most / rest), 1))];
 }
 
 /**
