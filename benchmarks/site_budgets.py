@@ -111,7 +111,9 @@ def fleet(budgets):
     size = "10x200x200"
     site = budgets.site(workloads.generate(budgets.scratch / size, 10, 200, machines=200))
     budgets.record("site", size, "files", "files", sum(path.is_file() for path in site.rglob("*")), 1999)
-    budgets.record("chart", size, "loaded", "B", budgets.open(site, f"benchmark.html#name={FIRST}")[1], 500_000)
+    budgets.record(
+        "chart", size, "loaded", "B", budgets.open(site, f"benchmark.html#name={FIRST}")[1], 500_000
+    )
 
 
 def million(budgets):
@@ -145,13 +147,16 @@ def _packed(remote):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--output", type=Path, default=RESULTS, metavar="DIR", help="default: results/")
-    output = parser.parse_args().output
+    cases = {case.__name__: case for case in (wide, banded, long, fleet, million)}
+    parser.add_argument("cases", nargs="*", metavar="CASE", help=f"default: all of {', '.join(cases)}")
+    options = parser.parse_args()
+    output = options.output
     forget_ci()
     with sync_playwright() as playwright, TemporaryDirectory() as scratch:
         path = shutil.which("chromium") or shutil.which("google-chrome")
         budgets = Budgets(playwright.chromium.launch(executable_path=path), Path(scratch))
-        for case in (wide, banded, long, fleet, million):
-            case(budgets)
+        for name in options.cases or cases:
+            cases[name](budgets)
     output.mkdir(parents=True, exist_ok=True)
     lines = ",\n".join(map(json.dumps, budgets.results))
     (output / "site-budgets.json").write_text(f'{{"results": [\n{lines}\n]}}\n', encoding="utf-8")

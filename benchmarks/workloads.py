@@ -4,6 +4,7 @@ import hashlib
 import json
 import subprocess
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -31,14 +32,15 @@ class Workload:
         return path
 
 
-def generate(folder, commits, series, environments=1, samples=0):
+def generate(folder, commits, series, environments=1, samples=0, machines=1):
     """2% noise, a load that each run shares, and a lasting step about once in 500 commits of a series."""
     workload = _project(folder, commits)
     names = [f"module{number // 100}.Suite{number // 10}.time_case{number}" for number in range(series)]
     versions = [hashlib.sha256(name.encode()).hexdigest() if samples else "1" for name in names]
-    machine = workload.results / "runner"
-    machine.mkdir(parents=True)
-    _write(machine / "machine.json", {"machine": "runner", "version": 1})
+    runners = ["runner", *(f"runner{number}" for number in range(1, machines))]
+    for runner in runners:
+        (workload.results / runner).mkdir(parents=True)
+        _write(workload.results / runner / "machine.json", {"machine": runner, "version": 1})
     usual = {"code": "", "params": [], "param_names": [], "type": "time", "unit": "seconds"}
     catalog = {n: {"name": n, "version": v, **usual} for n, v in zip(names, versions, strict=True)}
     _write(workload.results / "benchmarks.json", catalog | {"version": 2})
@@ -46,21 +48,21 @@ def generate(folder, commits, series, environments=1, samples=0):
     levels = 10 ** chance.uniform(-7, 0, series)
     for number, commit in enumerate(workload.commits):
         levels *= np.where(chance.random(series) < 0.002, chance.choice([0.7, 0.85, 1.2, 1.5], series), 1)
-        for python in (f"3.{10 + minor}" for minor in range(environments)):
+        for runner, python in product(runners, (f"3.{10 + minor}" for minor in range(environments))):
             values = levels * np.exp(chance.normal(0, 0.02, series) + chance.normal(0, 0.01))
             entries = _entries(values, versions, samples, chance)
             document = {
                 "commit_hash": commit,
                 "env_name": f"py{python}",
                 "date": (START + number * HOUR) * 1000,
-                "params": {"machine": "runner", "python": python},
+                "params": {"machine": runner, "python": python},
                 "python": python,
                 "requirements": {},
                 "result_columns": COLUMNS,
                 "results": dict(zip(names, entries, strict=True)),
                 "version": 2,
             }
-            _write(machine / f"{commit[:8]}-py{python}.json", document)
+            _write(workload.results / runner / f"{commit[:8]}-py{python}.json", document)
     return workload
 
 
