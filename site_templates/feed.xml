@@ -20,7 +20,7 @@
 <p>{{ commit.subject }}{% if diff_url(before, commit) %} (<a href="{{ diff_url(before, commit) }}">diff</a>){% endif %}</p>
 <ul>
 {% for change in changes[:10] %}
-<li><a href="{{ links.series_url(home, change.series, change.commit.sha) }}">{{ change.series.name }}</a> on {{ sheets[change.table].label }}: {{ readable(change.before, change.unit) }} → {{ readable(change.after, change.unit) }} ({{ change.state }})</li>
+<li><a href="{{ links.series_url(home, change.series, change.commit.sha) }}">{{ change.series.name }}</a> on {{ sheets[change.table].label }}: {{ readable(change.before, sheets[change.table].table.shown_unit(change.row, change.unit)) }} → {{ readable(change.after, sheets[change.table].table.shown_unit(change.row, change.unit)) }} ({{ change.state }})</li>
 {% endfor %}
 {% if changes | length > 10 %}<li>and {{ changes | length - 10 }} more</li>{% endif %}
 </ul>

@@ -3,7 +3,10 @@
 const MONTHS = "Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec".split(" ");
 const LONG_PATH = 40;
 const steps = (names, base, power) => names.split(" ").map((name, index) => [base ** (power - index), name]);
+/** Stands for `B` where the harness gave a size in kB, MB or GB. */
+const DECIMAL_BYTES = "B (decimal)";
 const UNITS = new Map([
+  [DECIMAL_BYTES, steps("TB GB MB kB B", 1000, 4)],
   ["s", steps("s ms µs ns ps", 1000, 0)],
   ["B", steps("TiB GiB MiB KiB B", 1024, 4)],
   ["B/s", steps("TB/s GB/s MB/s kB/s B/s", 1000, 4)],
@@ -17,9 +20,15 @@ export function counted(count, noun, plural = `${noun}s`) {
 }
 
 /** The size and name of the unit that suits a value. 0.9995 of one already rounds to 1. */
-export function unitFor(value, unit) {
-  return UNITS.get(unit)?.find(([size]) => Math.abs(value) >= size * 0.9995) ?? [1, unit];
+export function unitFor(value, unit = "") {
+  if (unit.startsWith("s/")) {
+    const [size, name] = unitFor(value, "s");
+    return [size, name + unit.slice(1)];
+  }
+  return UNITS.get(unit)?.find(([size]) => Math.abs(value) >= size * 0.9995) ?? [1, storedUnit(unit)];
 }
+
+export const storedUnit = (unit) => (unit === DECIMAL_BYTES ? "B" : unit);
 
 export function readable(value, unit, digits = 3) {
   if (value == null || Number.isNaN(value)) return "–";

@@ -217,3 +217,10 @@ def test_vllm():
 
 def test_julia_without_its_versions():
     assert values(DATA / "written/julia.json")["fit time"] == 2e-9
+
+
+def test_two_files_of_perf_stat_are_compared_whatever_they_are_called(repo, tmp_path):
+    for name, count in (("base", 1_000_000), ("head", 2_000_000)):
+        (tmp_path / f"{name}.csv").write_text(f"{count},,instructions:u,15,100.00,,\n")
+    [row] = repo.run("compare", tmp_path / "base.csv", tmp_path / "head.csv", "--format", "json").json["rows"]
+    assert (row["metric"], row["ratio"]) == ("instructions:u", 2)

@@ -105,9 +105,10 @@ class Table:
     undirected: frozenset[int] = frozenset()
     decimal_sizes: frozenset[int] = frozenset()
 
-    def shown_unit(self, row: int) -> str:
-        """What to give `units.readable`."""
-        return DECIMAL_BYTES if row in self.decimal_sizes else self.units[row]
+    def shown_unit(self, row: int, unit: str | None = None) -> str:
+        """What to give `units.readable`, for the row's present unit or for one that it had earlier."""
+        unit = self.units[row] if unit is None else unit
+        return DECIMAL_BYTES if unit == "B" and row in self.decimal_sizes else unit
 
 
 @dataclass(frozen=True)

@@ -17,6 +17,7 @@ from benchpages.model import DEFAULT_MACHINE, CiRun, Pairs, Run, RunHeader
 from benchpages.project.histories import recent_history
 from benchpages.project.intake import IntakeOptions, read_runs
 from benchpages.project.project import Project
+from benchpages.readers.source import file_stem
 
 Place = tuple[str, Pairs]
 
@@ -43,6 +44,8 @@ def compare_sides(project: Project, base: str, head: str, options: CompareOption
     if base == head == "-":
         raise InputError("Standard input can be only one of the two sides. Save the other to a file.")
     sides = [_side(project, text, options.intake) for text in (base, head)]
+    if sides[0].runs and sides[1].runs:
+        sides[1] = _named_like(sides[0], sides[1])
     if revisions := [side.name for side in sides if side.runs is None]:
         # The two fetches overlap.
         with project.fetching_store():
@@ -89,6 +92,20 @@ def _side(project: Project, text: str, intake: IntakeOptions) -> _Side:
             f"`{text}` is neither a file or folder, nor a commit that is known here. "
             "Give a path, a branch, a tag or a full hash."
         ) from error
+
+
+def _named_like(base: _Side, head: _Side) -> _Side:
+    """`perf stat` names no benchmark, so its file does. Two such files are one benchmark's two sides."""
+    old, new = file_stem(base.name), file_stem(head.name)
+    names = [{result.benchmark for run in side.runs or () for result in run.results} for side in (base, head)]
+    if names != [{old}, {new}]:
+        return head
+    change = msgspec.structs.replace
+    runs = [
+        change(run, results=tuple(change(one, benchmark=old) for one in run.results))
+        for run in head.runs or ()
+    ]
+    return replace(head, runs=runs)
 
 
 def _places(project: Project, side: _Side, intake: IntakeOptions) -> set[Place]:

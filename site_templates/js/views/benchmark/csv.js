@@ -2,6 +2,7 @@
 import { loadPoints } from "../../chart/points.js";
 import { OK } from "../../data/tiles.js";
 import { el } from "../../dom.js";
+import { storedUnit } from "../../format.js";
 
 const COLUMNS = "commit date benchmark params metric machine env value unit better status".split(" ");
 const STATUSES = ["absent", "ok", "failed", "skipped"];
@@ -29,7 +30,7 @@ async function rowsOf(catalog, series) {
       table.machine,
       env,
       figure,
-      unit,
+      storedUnit(unit),
       better,
       STATUSES[status],
     ];

@@ -36,7 +36,7 @@ def write_catalog(
 def _write_table(sheet: Sheet, tables: int) -> Writing[dict[str, object]]:
     table = sheet.table
     series = [
-        [*table.series[row][:3], table.units[row], table.better[row], sheet.units.get(row)]
+        [*table.series[row][:3], sheet.shown_unit(row), table.better[row], sheet.units.get(row)]
         for row in sheet.order.tolist()
     ]
     hardware = table.hardware

@@ -41,6 +41,10 @@ class Sheet:
     def label(self) -> str:
         return " · ".join(filter(None, [self.table.machine, self.env_label]))
 
+    def shown_unit(self, row: int) -> str:
+        """A series whose unit has changed keeps its stored unit, by which its stretches are told apart."""
+        return self.table.units[row] if row in self.units else self.table.shown_unit(row)
+
 
 def sheets_of(history: History, analysis: Analysis, settings: Settings) -> list[Sheet]:
     labels = env_labels([(table.machine, table.env) for table in history.tables])

@@ -49,7 +49,7 @@ def _series(sheet: Sheet, row: int) -> dict[str, Any]:
         "slot": sheet.slots[row],
         "params": table.series[row].params,
         "metric": table.series[row].metric,
-        "unit": table.units[row],
+        "unit": sheet.shown_unit(row),
         "better": table.better[row],
         "units": sheet.units.get(row),
         "breaks": sheet.breaks.get(row, ()),

@@ -62,7 +62,7 @@ def _of_changes(history: History, analysis: Analysis, sheets: list[Sheet]) -> It
                 | step_of(history, change, event.unconfirmed)
                 | {
                     "kind": event.kind_of(change),
-                    "unit": change.unit,
+                    "unit": sheets[change.table].table.shown_unit(change.row, change.unit),
                     "rank": ranks[id(change)],
                     "percent": wording.stated_percent(change.ratio),
                 }

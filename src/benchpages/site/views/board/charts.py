@@ -29,7 +29,7 @@ class Member(NamedTuple):
 
     @property
     def unit(self) -> str:
-        return self.sheet.table.units[self.row]
+        return self.sheet.shown_unit(self.row)
 
     @property
     def id(self) -> str:

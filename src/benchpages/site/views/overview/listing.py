@@ -134,7 +134,8 @@ class _Facts:
             self._latest[table][row] for table, row in members if self._tables[table].units[row] == unit
         ]
         values = [value for value in values if not math.isnan(value)]
-        return wording.value_range(min(values), max(values), unit) if values else ""
+        shown = self._tables[members[0][0]].shown_unit(members[0][1])
+        return wording.value_range(min(values), max(values), shown) if values else ""
 
     def keywords(self, members: list[Member]) -> str:
         params = dict.fromkeys(
