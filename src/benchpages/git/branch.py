@@ -20,7 +20,7 @@ log = logging.getLogger(__name__)
 
 # GitHub refuses larger files.
 MAX_FILE_SIZE = 100 * 2**20
-# Each lost race is another writer's progress, so only time ends the trying.
+# A lost race means that another writer succeeded, so races are limited by time, not by their number.
 SECONDS_OF_RACING = 900
 # Each fetch costs a connection, so only a long read is split, and into few parts.
 _MIN_BLOBS_A_FETCH, _MAX_FETCHES = 300, 4
@@ -190,7 +190,7 @@ class RemoteBranch:
     def _without_parents(self, commit: str, changed: bool, untouched: dict[str, str]) -> str | None:
         if not changed and not self.tip_has_parent():
             return None
-        # With no parent to go by, git sends every file. Submodules' commits are not ours to send.
+        # git sends every file of a commit that has no parent, so all must be here. Submodules are not files.
         listing = self._git.text("ls-tree", "-r", "--full-tree", commit) if self.special else ""
         submodules = {line.split()[2] for line in listing.splitlines() if line.startswith("160000")}
         self.download(set(untouched.values()) - submodules)

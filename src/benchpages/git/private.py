@@ -104,7 +104,7 @@ class PrivateRepository:
         )
 
     def fetch_blobs(self, blobs: Iterable[str]) -> None:
-        # Told which commits we have, the remote would conclude that we have their blobs.
+        # Without negotiation: if the remote learnt which commits we have, it would leave out their blobs.
         self.fetch(blobs, "--filter=blob:none", negotiate=False)
 
     def absent(self, objects: Sequence[str]) -> list[str]:

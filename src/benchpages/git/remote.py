@@ -73,7 +73,7 @@ def _at(label: str, urls: list[str], push_urls: list[str], extra: Config, token:
         url, login = _split_login(url)
         config.append((f"remote.{NAME}.{key}", url))
         if (login := login or token) and url.startswith(("http://", "https://")):
-            # The empty value drops the checkout's own header: two would be refused.
+            # An empty value clears the checkout's own header. Hosts refuse a request that has two.
             header = f"Authorization: Basic {base64.b64encode(login.encode()).decode()}"
             config += [(f"http.{url}.extraheader", ""), (f"http.{url}.extraheader", header)]
     is_local = urls[0].startswith("file://") or not re.match(r"[^/\\]{2,}:", urls[0])
@@ -81,7 +81,7 @@ def _at(label: str, urls: list[str], push_urls: list[str], extra: Config, token:
 
 
 def _split_login(url: str) -> tuple[str, str]:
-    """git would put a URL's password in the arguments of its HTTP helper."""
+    """Take the login out of a URL, as git would show it in the arguments of its HTTP helper."""
     found = _HTTP_USER.fullmatch(url)
     if not found or (":" not in found[2] and len(found[2]) < SHORTEST_TOKEN):
         return url, ""

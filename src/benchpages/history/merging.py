@@ -40,7 +40,7 @@ def _combined(sorted_figures: Figures, starts: NDArray[np.intp]) -> Figures:
         return single(np.where(several, extreme.reduceat(extreme(ends, values), starts), ends[starts]))
 
     lower, upper = values[starts + (sizes - 1) // 2], values[starts + sizes // 2]
-    # From the first value, so that equal values scatter by exactly nothing.
+    # Measured from the first value, so that equal values have a variance of exactly zero.
     offsets = values - np.repeat(values[starts], sizes)
     variance = total((offsets - np.repeat(total(offsets) / sizes, sizes)) ** 2) / (sizes - 1)
     between = np.sqrt(variance / sizes) * np.where(sizes > 2, MEDIAN_PENALTY, 1)

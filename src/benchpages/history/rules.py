@@ -31,7 +31,7 @@ class ReadingRules:
 
     @property
     def key(self) -> str:
-        """Equal where the rules read every run alike."""
+        """A hash of the rules. A snapshot that was made under another key is not used."""
         said = msgspec.json.encode(
             [self._rules, self._names, self._machines, self._excludes, self._keep_everything]
         )
@@ -67,7 +67,7 @@ class ReadingRules:
                 hidden = hidden if rule.hide is None else rule.hide
         if hidden and not self._keep_everything:
             return None
-        # A harness may hash the name into the version, and a rename says that the benchmark is the same.
+        # Some harnesses hash the name into the version. A rename would then start a new epoch, so drop it.
         version = label.version if benchmark == label.benchmark else ""
         return label._replace(
             benchmark=benchmark, better=better, version=version, has_direction=has_direction

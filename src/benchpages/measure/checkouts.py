@@ -31,7 +31,7 @@ class Checkouts:
         self._provided: set[str] = set()
         self._source.borrow_objects(checkout.git_dir)
         if checkout.is_shallow or self._is_partial:
-            # Else a fetch would tell the remote that we have all that lies behind the user's refs.
+            # Otherwise a fetch would claim to have the whole history of the user's refs, and get too little.
             self._source.git.run("config", "core.alternateRefsPrefixes", "refs/none")
         if not checkout.is_shallow:
             _copy_tags(checkout.git, self._source.git)

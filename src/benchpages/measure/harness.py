@@ -89,7 +89,7 @@ class Harness:
             show(output)
             return Outcome(output, problem)
         if self.settings.output:
-            # What was committed there, or left by the last round, is not this round's.
+            # Clear it, or a committed file, or one of the last round, would be read as this round's result.
             path = self._inside("output", self.settings.output)
             _clear(workspace.folder, path)
             output = workspace.folder / path

@@ -106,6 +106,6 @@ def _runs_to_attach_to(stage: Stage) -> list[StagedRun]:
 
 
 def _default_folder(project: Project) -> Path:
-    """The config's is absolute. The usual one is looked for here, then at the root."""
+    """A configured folder is an absolute path. The default one is looked for here, then at the root."""
     here = project.start / project.settings.results_dir
     return here if here.exists() else project.root / project.settings.results_dir

@@ -43,7 +43,7 @@ def recent_history(project: Project, base: str, head: str, window: int, extra: S
 def usable_graph(
     project: Project, branch: str | None, commits: Collection[str], public: bool = False
 ) -> Graph | None:
-    """None, with a warning, where git knows none of the measured commits."""
+    """The branch's graph; or None, with a warning, if git knows none of the measured commits."""
     graph = project.graph(branch, commits, public)
     if not commits or (graph and any(commit in project.commit_graph.nodes for commit in commits)):
         return graph
@@ -55,7 +55,7 @@ def usable_graph(
 
 
 def warn_of_strays(histories: Sequence[History], runs: Sequence[RunColumns]) -> None:
-    """Of commits that are on no charted branch, and are no pull request."""
+    """Warn of measured commits that are on no charted branch and belong to no pull request."""
     expected = {run.header.commit for run in runs if run.header.ci and run.header.ci.base}
     expected |= {c.sha for history in histories[1:] for c in history.commits if c.place != "side"}
     warn_of_side_commits(histories[0].commits, histories[0].branch, expected)

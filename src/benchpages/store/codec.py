@@ -50,7 +50,7 @@ def encode_run(run: Run) -> tuple[str, bytes]:
 
 
 def _run_name(run: Run, lines: list[bytes]) -> str:
-    """Of what was measured: not of when, by which job, or in which order."""
+    """A hash of what was measured. The time, the CI job and the order of the results do not count."""
     where = msgspec.json.encode([run.commit, run.machine, sorted(run.env.items()), run.failure])
     return name_of(where, *([run.fingerprint.encode()] if run.fingerprint else sorted(lines)))
 

@@ -94,7 +94,7 @@ class Stage:
     def _define(self, submission: Submission) -> str:
         if not (definitions := submission.definitions):
             return ""
-        # The files of one folder share one object.
+        # The runs of one folder share one object of definitions, which is encoded only once.
         if definitions is not self._last_definitions[0]:
             name, data = codec.encode_definitions(self._admission.admit_definitions(submission))
             self.definitions[name] = self._keep(data)

@@ -12,7 +12,7 @@ from benchpages.text import counted
 
 @dataclass
 class Addition:
-    """What the store lacked of a stage."""
+    """The part of a stage that the store did not have yet."""
 
     runs: list[StagedRun] = field(default_factory=list)
     attachments: int = 0
@@ -60,7 +60,7 @@ def _lacking(store: Store, stage: Stage) -> Addition:
 
 
 def _soundly_stored(store: Store, stage: Stage) -> set[str]:
-    """A damaged file at a run's path must not pass for that run."""
+    """The staged runs that the store has. A damaged file at a run's path does not count as that run."""
     there = [file for file in store.listing.runs if file.path in stage.runs]
     unlike = [file for file in there if file.blob != stage.runs[file.path].blob]
     stored = {file.path for file in there}

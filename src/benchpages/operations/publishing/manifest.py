@@ -37,7 +37,7 @@ def encode_manifest(files: Mapping[str, str]) -> bytes:
 
 
 def decode_manifest(data: bytes | None, where: str) -> dict[str, str] | None:
-    """None for a damaged one: then the place is ours, but not known in detail."""
+    """None if it is damaged: the folder then holds a site of ours, but its list of files is lost."""
     if data is None:
         return {}
     try:
