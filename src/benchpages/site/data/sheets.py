@@ -10,6 +10,7 @@ from benchpages.analysis.model import Analysis, TableAnalysis
 from benchpages.analysis.retirement import is_retired, live_rows
 from benchpages.config.settings import Settings
 from benchpages.history.model import ABSENT, FAILED, OK, History, Table
+from benchpages.history.sparse import by_rows
 from benchpages.site.data.breaks import SeriesBreak, UnitStretch, breaks_of, units_of
 from benchpages.site.data.files import digest
 from benchpages.site.wording import env_labels
@@ -65,13 +66,14 @@ def _sheet(
     drawn = int(np.searchsorted(table.commits, commits))
     retired = is_retired(history, table)
     status = table.points.status
-    order = np.argsort((status != ABSENT).argmax(axis=1), kind="stable")
-    charted = status[:, : drawn or None]
-    latest = _last_true(charted == OK)
+    order = np.argsort(by_rows(lambda block: (block != ABSENT).argmax(axis=1), status), kind="stable")
+    end = drawn or None
+    latest = by_rows(lambda block: _last_true(block[:, :end] == OK), status)
+    last_failure = by_rows(lambda block: _last_true(block[:, :end] == FAILED), status)
     live = live_rows(history, table)
     failing_since = np.full(len(order), -1, np.intp)
-    for row in np.flatnonzero(live & (_last_true(charted == FAILED) > latest)).tolist():
-        failing_since[row] = latest[row] + 1 + (charted[row, latest[row] + 1 :] == FAILED).argmax()
+    for row in np.flatnonzero(live & (last_failure > latest)).tolist():
+        failing_since[row] = latest[row] + 1 + (status[row, latest[row] + 1 : end] == FAILED).argmax()
     key = digest(msgspec.json.encode([table.machine, table.env]))
     slots = np.argsort(order).tolist()
     breaks, units = breaks_of(history, table, settings.breaks), units_of(history, table)
