@@ -224,3 +224,17 @@ def test_two_files_of_perf_stat_are_compared_whatever_they_are_called(repo, tmp_
         (tmp_path / f"{name}.csv").write_text(f"{count},,instructions:u,15,100.00,,\n")
     [row] = repo.run("compare", tmp_path / "base.csv", tmp_path / "head.csv", "--format", "json").json["rows"]
     assert (row["metric"], row["ratio"]) == ("instructions:u", 2)
+
+
+def test_jmhs_table_may_be_filtered_to_its_secondary_rows():
+    table = "Benchmark  Mode  Cnt  Score   Error  Units\n"
+    table += "".join(
+        f"A.{name}:·gc.alloc.rate.norm  avgt  5  {size}.000 ± 0.001  B/op\n" for name, size in ("b1", "c2")
+    )
+    assert values(table) == {"A.b gc.alloc.rate.norm (avgt)": 1, "A.c gc.alloc.rate.norm (avgt)": 2}
+
+
+def test_llama_benchs_own_csv_and_json_give_the_same_series():
+    found = values(DATA / "llama-bench.csv")
+    assert found["tiny(test=pp8, n_threads=1) throughput"] == pytest.approx(8113.497166)
+    assert found.keys() == values(DATA / "llama-bench.jsonl").keys()

@@ -35,6 +35,9 @@ def has_direction(run: RunHeader, result: Result) -> bool:
     """Whether a change of this metric is a regression or an improvement. If not, it is only charted."""
     if result.metric in run.directed:
         return True
+    if run.harness == "bencher":
+        # Bencher's own way to turn a benchmark's alerts off.
+        return not result.benchmark.endswith("-bencher-ignore")
     if run.harness == "k6":
         family = result.benchmark.partition("{")[0]
         if family.endswith("http_req_failed"):

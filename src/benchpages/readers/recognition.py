@@ -1,5 +1,6 @@
 """Which readers a file is for, and running one so that any fault becomes a message."""
 
+import json
 import logging
 from collections.abc import Iterable, Iterator
 
@@ -23,13 +24,26 @@ def readings(source: Source) -> list[tuple[Source, Reader]]:
     found = []
     if source.plain_text:
         found = [(source, reader) for reader in harness_readers() if recognises(reader, source)]
-        for part in source.other_documents():
-            reader = _first(part, harness_readers())
-            if reader and not reader.reads_json_lines:
-                found.append((part, reader))
+        found += _other_reports(source)
     if not found and (reader := _first(source, readers())):
         found.append((source, reader))
     return found
+
+
+def _other_reports(source: Source) -> Iterator[tuple[Source, Reader]]:
+    """A reader that takes one JSON value is given the log's longest. These are the others."""
+    # A log may have a value on each of its lines, and most have the same keys.
+    unwanted_keys = set()
+    for value in source.documents:
+        keys = tuple(value) if isinstance(value, dict) else None
+        if value is source.document or keys in unwanted_keys:
+            continue
+        part = Source(source.name, json.dumps(value).encode(), source.neighbour)
+        reader = _first(part, harness_readers())
+        if reader and not reader.reads_json_lines:
+            yield part, reader
+        elif keys is not None:
+            unwanted_keys.add(keys)
 
 
 def _first(source: Source, candidates: Iterable[Reader]) -> Reader | None:

@@ -79,6 +79,10 @@ class Source:
         return self._parsed[1]
 
     @cached_property
+    def _crash(self) -> str:
+        return crash_in(self.plain_text) if self.data else ""
+
+    @cached_property
     def _whole_json(self) -> list[Any]:
         try:
             return [json.loads(self.data)]
@@ -109,13 +113,6 @@ class Source:
             item for item in self.documents if isinstance(item, dict) and all(key in item for key in keys)
         ]
 
-    def other_documents(self) -> Iterator["Source"]:
-        """Of a log with several JSON values, each but `document` that has the depth of a report."""
-        for value in self.documents:
-            members = value.values() if isinstance(value, dict) else value
-            if value is not self.document and any(isinstance(member, dict | list) for member in members):
-                yield Source(self.name, json.dumps(value).encode(), self.neighbour)
-
     @property
     def stem(self) -> str:
         """The file's name without folder and endings, for formats that do not name what they measured."""
@@ -131,7 +128,7 @@ class Source:
                 f" their order ({OCCURRENCE}=2 and so on); give each its own name.",
             )
         if not header.get("crash"):
-            header["crash"] = crash_in(self.plain_text) if self.data else ""
+            header["crash"] = self._crash
         return Submission(Run(results=distinct, **header), self.name)
 
     def warn_once(self, topic: str, problem: str) -> None:

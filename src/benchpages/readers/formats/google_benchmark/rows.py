@@ -44,7 +44,7 @@ def results_of(rows: Iterable[Row]) -> Iterator[Result]:
     for row in rows:
         name, aggregate = _name_and_aggregate(row)
         if aggregate not in ("BigO", "RMS"):
-            benchmarks[name, row.get("family_index")][aggregate].append(row)
+            benchmarks[name, str(row.get("family_index"))][aggregate].append(row)
     for (name, _family), by_aggregate in benchmarks.items():
         yield from _results(*split_name(name), by_aggregate)
 

@@ -46,12 +46,11 @@ class Log:
         self._source = source
         self._lines = re.sub(f"(?m)^{_BUILD_TOOL}", "", re.sub(r"[^\S\n]", " ", source.text)).split("\n")
         self._trials = list(self._announced())
-        # The trial of the last primary row, to which secondary rows belong.
-        self._current: _Trial | None = None
-        # By the last part of the name, which the table never shortens.
-        self._by_method: dict[str, list[_Trial]] = defaultdict(list)
+        # By the last part of the name, which the table never shortens, and the mode and params.
+        self._by_method: dict[tuple[str, str, object], list[_Trial]] = defaultdict(list)
         for trial in self._trials:
-            self._by_method[trial.benchmark.rpartition(".")[2]].append(trial)
+            method = trial.benchmark.rpartition(".")[2]
+            self._by_method[method, trial.mode, frozenset(trial.params.items())].append(trial)
 
     @property
     def crash(self) -> str:
@@ -126,17 +125,18 @@ class Log:
             yield Score(name, label, params, mode, samples, _decimal(value or "0"), error, unit).result()
 
     def _trial_of(self, short_name: str, mode: str, params: dict[str, str], is_primary: bool) -> _Trial:
-        if is_primary or not self._current:
-            matches = (
-                trial
-                for trial in self._by_method[short_name.rpartition(".")[2]]
-                if not trial.has_row
-                and (trial.mode, trial.params) == (mode, params)
-                and _is_short_for(short_name, trial.benchmark)
-            )
-            self._current = next(matches, None) or _Trial(short_name, mode, 1)
-            self._current.has_row = True
-        return self._current
+        """Trials that differ only in their threads have rows that look alike, in the order of the log."""
+        matches = [
+            trial
+            for trial in self._by_method[short_name.rpartition(".")[2], mode, frozenset(params.items())]
+            if _is_short_for(short_name, trial.benchmark)
+        ]
+        listed = [trial for trial in matches if trial.has_row]
+        waiting = [trial for trial in matches if not trial.has_row]
+        trial = next(iter(waiting + listed[::-1] if is_primary else listed[::-1] + waiting), None)
+        trial = trial or _Trial(short_name, mode, 1)
+        trial.has_row = True
+        return trial
 
 
 def _is_short_for(short_name: str, full_name: str) -> bool:
