@@ -13,6 +13,7 @@ import json5
 
 from benchpages.ci.python_project import ACTIVATE, THIS_PYTHON, PythonProject
 from benchpages.config.ci import RunSettings
+from benchpages.decoding import decode_text
 from benchpages.errors import InputError
 from benchpages.git.process import Git, GitError
 
@@ -81,7 +82,7 @@ def _harnesses(root: Path, git: Git) -> Iterator[Detected]:
 
 def _asv(root: Path, path: PurePosixPath) -> Detected:
     try:
-        conf = json5.loads((root / path).read_bytes().decode("utf-8-sig"))
+        conf = json5.loads(decode_text((root / path).read_bytes(), str(path)))
         kind = str(conf.get("environment_type") or "virtualenv").partition(":")[0]
         pythons = [str(version) for version in conf.get("pythons") or ()]
     except (ValueError, RecursionError, AttributeError, TypeError) as error:
