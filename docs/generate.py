@@ -46,6 +46,7 @@ VARIABLES = """## Other variables
 | variable | meaning |
 | --- | --- |
 | `BENCHPAGES_TOKEN`, `BENCHPAGES_TOKEN_USER` | The HTTP password and user name for `--remote`, in place of the checkout's. |
+| `BENCHPAGES_WEBHOOK` | The URL that `--notify` posts to. |
 | `BENCHPAGES_REPO` | As `--repo`. |
 | `BENCHPAGES_DEBUG` | Print a traceback for a bug. |
 | `GIT_COMMITTER_NAME`, `GIT_COMMITTER_EMAIL` | Who commits, for hosts that check. Default: `benchpages`. |
