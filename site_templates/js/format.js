@@ -107,6 +107,16 @@ export function elided(text, most) {
   return `${text.slice(0, Math.max(most - 1 - end, 1))}…${text.slice(-end)}`;
 }
 
+/** In at most `count` lines of `most` characters, cut between the parts of a name where it can be. */
+export function wrapped(text, most, count) {
+  const lines = [""];
+  const parts = elided(text, most * count).split(/(?<=[ ._/,=-])/);
+  for (const piece of parts.flatMap((part) => part.match(new RegExp(`.{1,${most}}`, "gsu")) ?? []))
+    if (lines.at(-1).length + piece.trimEnd().length > most) lines.push(piece);
+    else lines[lines.length - 1] += piece;
+  return [...lines.slice(0, count - 1), elided(lines.slice(count - 1).join(""), most)].filter(Boolean);
+}
+
 export const isUnnamed = (key) => /^param\d+$/.test(key);
 
 export function paramsText(params) {

@@ -1,13 +1,15 @@
 // Bars: of each series at one commit, and at each release.
 import { FAILED, OK } from "../data/tiles.js";
-import { elided } from "../format.js";
+import { wrapped } from "../format.js";
 import { pointText } from "../parts.js";
 import { failureMarks } from "./marks.js";
 import { CHARACTER_WIDTH, plot, plotRows } from "./plot.js";
 import { probeSeries } from "./scaling.js";
 import { valueAxis, wordAxis } from "./scales.js";
 
-const ROW_HEIGHT = 40;
+// A row has its bar and a gap, under the lines of its label.
+const BAR_HEIGHT = 25;
+const LINE_HEIGHT = 15;
 const MOST_RELEASES = 8;
 // The share of a release's room that its bars take.
 const GROUP_WIDTH = 0.76;
@@ -18,10 +20,17 @@ export async function drawBars(element, catalog, lines) {
   const bars = lines.map(({ number, label, colour, series, points: [point] }) => {
     const text = point ? pointText(point, series.unit) : "not measured";
     const value = point?.status === OK ? point.value : 0;
-    return { row: number, label: elided(label, room - text.length - 6), text, value, colour };
+    return {
+      row: number,
+      label: wrapped(label, Math.max(Math.floor(room - text.length - 7), 8), 3),
+      text,
+      value,
+      colour,
+    };
   });
   const summary = bars.map(({ text }, at) => `${lines[at].label}: ${text}`).join("; ");
-  return plotRows(element, "bars", { bars }, { height: ROW_HEIGHT * bars.length, summary });
+  const rowHeight = BAR_HEIGHT + LINE_HEIGHT * Math.max(...bars.map(({ label }) => label.length));
+  return plotRows(element, "bars", { bars }, { height: rowHeight * bars.length, summary });
 }
 
 /** A release has each series' last point up to it, if that is later than the release before. */

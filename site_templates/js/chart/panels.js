@@ -18,13 +18,13 @@ export function lineDimensions(dimensions, { along, rows, split }) {
 
 /** What a crowded chart is best split by: that which makes the fewest panels. */
 export function usualSplit(shown, dimensions, view) {
-  const able = lineDimensions(dimensions, { ...view, split: undefined });
+  const able = lineDimensions(varying(shown, dimensions), { ...view, split: undefined });
   const keys = able.map(({ key }) => key);
   const metrics = partition(shown, dimensions.slice(0, 1));
   if (view.rows || metrics.every(({ members }) => distinct(members, keys) <= READABLE_LINES))
     return undefined;
   // Among equals, what parts far-apart lines; else the last, as machines and environments come after params.
-  return varying(shown, able)
+  return able
     .map((dimension) => ({ dimension, groups: partition(shown, [dimension]) }))
     .filter(({ dimension, groups }) => dimension.key !== "benchmark" && groups.length <= MOST_UNASKED_PANELS)
     .reverse()
@@ -43,8 +43,7 @@ function decades(groups) {
 /** One panel for each metric and unit, and for each value of the dimension that splits. A table is one line. */
 export async function loadPanels(catalog, shown, dimensions, view) {
   const { kind, along, commit } = view;
-  const others = lineDimensions(dimensions, view);
-  const telling = varying(shown, others);
+  const telling = lineDimensions(varying(shown, dimensions), view);
   const splitting = dimensions.filter(
     (one) => one.key === "metric" || one === view.split || (kind === "table" && telling.includes(one)),
   );
@@ -54,7 +53,7 @@ export async function loadPanels(catalog, shown, dimensions, view) {
   const most = kind === "releases" ? READABLE_LINES : MOST_LINES;
   const labels = [...new Set(shown.map((series) => labelFor(series, telling)))].slice(0, most);
   const range = { aside: commit?.place === "side" ? commit : undefined, last: view.loaded };
-  const params = others.filter(({ key }) => key.startsWith("p."));
+  const params = lineDimensions(dimensions, view).filter(({ key }) => key.startsWith("p."));
   const lineOf = async (set, number) => {
     const label = labelFor(set[0], telling);
     const loaded = await Promise.all(set.map((series) => loadPoints(catalog, series, range)));
@@ -68,7 +67,7 @@ export async function loadPanels(catalog, shown, dimensions, view) {
   };
   const panels = groups.slice(0, MOST_PANELS).map(async ({ label, members }) => {
     const sets = along
-      ? partition(members, others).map((group) => group.members)
+      ? partition(members, telling).map((group) => group.members)
       : members.map((one) => [one]);
     const drawn = sets.filter(([first]) => labels.includes(labelFor(first, telling)));
     const [{ hasOldUnit, unit }] = members;

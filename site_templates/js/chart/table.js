@@ -1,5 +1,5 @@
 // One dimension against another: each cell has its series' value and last change.
-import { elided } from "../format.js";
+import { wrapped } from "../format.js";
 import { pointText } from "../parts.js";
 import { valueAt } from "./dimensions.js";
 import { CHARACTER_WIDTH, plotRows } from "./plot.js";
@@ -14,10 +14,14 @@ export async function drawTable(element, catalog, [{ points }], { along, rows, c
   const present = ({ key, values }) =>
     values.filter((value) => points.some(({ series }) => valueAt(series, key) === value));
   const [rowValues, columnValues] = [rows, along].map(present);
-  const rowHeads = heads(rowValues.map(rows.labelOf), LONGEST_HEAD);
+  const rowHeads = heads(rowValues.map(rows.labelOf), LONGEST_HEAD, 1);
   const left = 24 + CHARACTER_WIDTH * 1.1 * Math.max(...rowHeads.map(({ length }) => length));
   const cellWidth = Math.max((element.clientWidth - left - 12) / columnValues.length, LEAST_CELL_WIDTH);
-  const columnHeads = heads(columnValues.map(along.labelOf), Math.floor(cellWidth / CHARACTER_WIDTH / 1.15));
+  const columnHeads = heads(
+    columnValues.map(along.labelOf),
+    Math.floor(cellWidth / CHARACTER_WIDTH / 1.15),
+    4,
+  );
   const cells = rowValues.flatMap((rowValue, row) =>
     columnValues.map((columnValue, column) => {
       const point = points.find(
@@ -33,18 +37,22 @@ export async function drawTable(element, catalog, [{ points }], { along, rows, c
     height: ROW_HEIGHT * rowValues.length,
     width: cellWidth * columnValues.length,
     left,
-    top: 26,
+    top: 12 + 14 * Math.max(...columnHeads.map((head) => head.split("\n").length)),
   };
   const chart = await plotRows(element, "table", { cells }, { ...size, summary });
   return { ...chart, note: `${rows.name} × ${along.name}, each with its last change` };
 }
 
 /** Cells with the same heads would merge, so heads that look alike when shortened are numbered. */
-function heads(labels, most) {
-  const short = labels.map((label) => elided(label, most));
+function heads(labels, most, lines) {
+  const fit = (label) =>
+    wrapped(label, most, lines)
+      .map((line) => line.trim())
+      .join("\n");
+  const short = labels.map(fit);
   return new Set(short).size === labels.length
     ? short
-    : labels.map((label, at) => `${at + 1}. ${elided(label, most - 3)}`);
+    : labels.map((label, at) => fit(`${at + 1}. ${label}`));
 }
 
 function contentOf(point, commit) {

@@ -96,13 +96,20 @@ def _scaling() -> Any:
 
 def _bars() -> Any:
     """A bar for each series at one commit, under its label and its value."""
-    row, bars = alt.Y("row:O", axis=None), _layer("bars")
-    left, right = alt.value(0), alt.value("width")
+    # All is placed from the foot of its row, as a label may take several lines.
+    row, bars = (
+        alt.Y("row:O", axis=None, scale=alt.Scale(type="band", padding=0), bandPosition=1),
+        _layer("bars"),
+    )
+    words: dict[str, Any] = {"color": TEXT, "fontSize": 13, "lineHeight": 15, "baseline": "bottom"}
+    above = alt.ExprRef("-22 - 15 * (length(datum.label) - 1)")
     return alt.layer(
-        bars.mark_bar(size=12, yOffset=8, cornerRadiusEnd=3).encode(alt.X("value:Q", axis=None), row, COLOUR),
-        bars.mark_text(color=TEXT, fontSize=13, dy=-9, align="left").encode(row, text="label:N", x=left),
-        bars.mark_text(color=TEXT, fontSize=13, fontWeight=600, dy=-9, align="right").encode(
-            row, text="text:N", x=right
+        bars.mark_rule(strokeWidth=12, yOffset=-13).encode(
+            alt.X("value:Q", axis=None), alt.X2(datum=0), row, COLOUR
+        ),
+        bars.mark_text(dy=above, align="left", **words).encode(row, text="label:N", x=alt.value(0)),
+        bars.mark_text(dy=-22, align="right", fontWeight=600, **words).encode(
+            row, text="text:N", x=alt.value("width")
         ),
     )
 
@@ -122,8 +129,17 @@ def _table() -> Any:
         "labelFontSize": 12,
         "labelLimit": 0,
     }
+    # A column's head may take several lines, which run down from the top of the chart.
+    lines: dict[str, Any] = {
+        "labelExpr": "split(datum.label, '\\n')",
+        "labelPadding": alt.ExprRef("padding.top - 20"),
+    }
     place = (
-        alt.X("column:N", sort=None, axis=alt.Axis(orient="top", labelAngle=0, labelFlush=False, **heads)),
+        alt.X(
+            "column:N",
+            sort=None,
+            axis=alt.Axis(orient="top", labelAngle=0, labelFlush=False, **lines, **heads),
+        ),
         alt.Y("row:N", sort=None, axis=alt.Axis(**heads)),
     )
     cells = _layer("cells")

@@ -46,7 +46,9 @@ export function select(series, dimensions, layout) {
       ? lineDimensions(dimensions, layout).find(({ key }) => key === state().get("split"))
       : usualSplit(shown, dimensions, layout);
     const canNarrow = !state().has("all") && !["bars", "table"].includes(layout.kind);
-    const further = canNarrow && narrowing(shown, lineDimensions(dimensions, { ...layout, split }), filters);
+    const further =
+      canNarrow &&
+      narrowing(shown, lineDimensions(varying(shown, dimensions), { ...layout, split }), filters);
     if (further) filters.set(...further);
     else {
       const ended = filtered(series, filters, true).length - filtered(series, filters, false).length;
@@ -66,7 +68,7 @@ function narrowing(shown, dimensions, filters) {
     ) <= most
   )
     return null;
-  const free = varying(shown, dimensions).filter(({ key }) => !filters.has(key) && key !== "benchmark");
+  const free = dimensions.filter(({ key }) => !filters.has(key) && key !== "benchmark");
   if (!free.length) return null;
   const isOpen = ({ state: kind, verdict }) => kind === "open" && verdict === "regression";
   const trouble = ({ changes, levels }) =>

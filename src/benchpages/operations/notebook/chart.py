@@ -81,6 +81,7 @@ def _records(history: History, analysis: Analysis, member: Member) -> list[tuple
             "date": wording.timestamp(change.commit.date),
             "before": change.before,
             "value": change.after,
+            "size": min(change.size, 99),
             "verdict": change.verdict,
             "text": text if change.state == "open" else f"{text} ({change.state})",
             "commit": change.commit.sha[:8],
@@ -102,5 +103,11 @@ def _panel(title: str, data: dict[str, Records]) -> Any:
         changes.mark_rule(strokeWidth=2).encode(
             x, y, alt.Y2("before:Q"), alt.Stroke("verdict:N", scale=_VERDICTS, title=None), tooltip=tooltip
         ),
-        changes.mark_text(dy=-9, fontWeight=600).encode(x, y, text="text:N", tooltip=tooltip),
+        # Only the largest change of each commit is labelled, so that no label hides another.
+        changes.transform_window(
+            rank="row_number()", groupby=["commit"], sort=[alt.SortField("size", "descending")]
+        )
+        .transform_filter("datum.rank == 1")
+        .mark_text(dy=-9, fontWeight=600)
+        .encode(x, y, text="text:N", tooltip=tooltip),
     ).properties(width=640, height=280)

@@ -7,6 +7,7 @@ import numpy as np
 
 from benchpages.config.rules import Break
 from benchpages.history.model import OK, History, Label, Table
+from benchpages.history.sparse import by_rows
 
 
 class SeriesBreak(NamedTuple):
@@ -67,4 +68,4 @@ def units_of(history: History, table: Table) -> dict[int, list[UnitStretch]]:
 
 def _rows_with_epochs(table: Table) -> list[int]:
     """Every break and every change of unit starts an epoch."""
-    return list(np.flatnonzero(table.epochs.any(axis=1)).tolist())
+    return list(np.flatnonzero(by_rows(lambda epochs: epochs.any(axis=1), table.epochs)).tolist())

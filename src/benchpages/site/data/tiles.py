@@ -18,7 +18,7 @@ from benchpages.site.data.sheets import Sheet
 
 # A chart loads every series of its tiles, at 4 to 7 KB for 1,000 commits. So tiles are low, unless a
 # table has very many series or the site very many tables: then higher tiles keep the files few.
-HEIGHTS = (4, 8, 16, 32, 64, 128, 256)
+HEIGHTS = (2, 4, 8, 16, 32, 64, 128, 256)
 HEIGHT_FOR_A_LARGE_TABLE = 32
 # Bounds the memory of a very high table. Every height divides it.
 ROWS_AT_A_TIME = 16 * HEIGHTS[-1]

@@ -113,7 +113,14 @@ def _current(members: list[Member]) -> list[Member]:
 def varying_keys(members: list[Member]) -> list[str]:
     values = [member.values for member in members]
     keys = dict.fromkeys(key for one in values for key in one)
-    return [key for key in keys if len({one.get(key) for one in values}) > 1]
+
+    def kinds(among: list[str]) -> int:
+        return len({tuple(map(one.get, among)) for one in values})
+
+    varying = [key for key in keys if kinds([key]) > 1]
+    # asv's `env_name` mostly repeats the other keys.
+    others = [key for key in varying if key != "e.env_name"]
+    return others if kinds(others) == kinds(varying) else varying
 
 
 def _axes(chart: BoardChart, members: list[Member], faults: list[str]) -> tuple[str, str]:

@@ -1,5 +1,6 @@
 """A board's chart as the shapes of a small SVG file, for a README. `board.svg` writes them out."""
 
+import textwrap
 from dataclasses import dataclass, field
 from itertools import pairwise
 
@@ -177,10 +178,15 @@ def _table(picture: Picture, analysis: Analysis, chart: Chart, lines: list[Line]
         return wording.short_name(value) if key == "benchmark" else wording.param_value(value)
 
     picture.row(" × ".join(key.partition(".")[2] or key for key in (chart.rows, chart.columns))[:21], "muted")
-    for at, column in enumerate(columns[:MOST_COLUMNS]):
-        picture.write(
-            left + width * (at + 1), picture.height, head(chart.columns, column), "muted end", width - 6
-        )
+    room = int(width / CHARACTER_WIDTH) - 1
+    heads = [
+        textwrap.wrap(head(chart.columns, column), room, max_lines=4, placeholder="…")
+        for column in columns[:MOST_COLUMNS]
+    ]
+    for at, parts in enumerate(heads):
+        for down, part in enumerate(parts):
+            picture.write(left + width * (at + 1), picture.height + 14 * down, part, "muted end")
+    picture.height += 14 * (max(map(len, heads)) - 1)
     for row in rows[:MOST_LINES]:
         picture.paths.append((f"M{MARGIN} {picture.height + 7:.0f}H{WIDTH - MARGIN}", "grid"))
         picture.height += 38

@@ -9,6 +9,7 @@ import numpy as np
 from benchpages.analysis.model import Analysis, Change
 from benchpages.history.model import Commit, History
 from benchpages.site import wording
+from benchpages.site.data.catalog import releases_of
 from benchpages.site.data.files import Writing, write_data
 from benchpages.site.data.sheets import Sheet
 from benchpages.site.events import SiteEvent
@@ -50,6 +51,7 @@ def write_overview(history: History, analysis: Analysis, sheets: list[Sheet]) ->
         "attention": attention,
         "around": partial(around, history),
         "trend": summary,
+        "releases": [(tag, history.commits[index]) for tag, index in releases_of(history)[-2:]],
         "machines": machines_of(history, sheets),
         "rows": list(zip(entries[:ROWS_IN_PAGE], lines, strict=False)),
         "row_count": len(entries),
