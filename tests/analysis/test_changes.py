@@ -61,9 +61,10 @@ def test_the_third_run_confirms_a_jump():
 def test_a_series_that_often_visits_a_second_speed_needs_longer_there():
     habit = ([1] * 9 + [1.4] * 3) * 8
     assert analysed({"a": noisy(habit)}).changes == []
-    assert found(analysed({"a": noisy(habit + [1] * 9 + [1.4] * 35)}).changes) == [
-        ("a", 105, "regression", "open")
-    ]
+    [change] = analysed({"a": noisy(habit + [1] * 9 + [1.4] * 35)}).changes
+    # The first runs at the new level may be one more visit, so they are all suspects.
+    assert change.before_commit.position == 104
+    assert 105 <= change.commit.position <= 109
 
 
 def test_a_creep_is_reported_once_its_sum_passes_the_threshold():

@@ -109,7 +109,7 @@ def test_backtest_takes_the_gates_options(project):
 def test_one_commit_has_no_changes_and_nothing_to_replay(repo):
     repo.commit()
     repo.push({"a": 1})
-    assert repo.run("changes").out == "No lasting change in 1 series and 1 measured commit.\n"
+    assert repo.run("changes").out.startswith("Too little to judge: 1 of 1 series")
     assert json.loads(repo.run("changes", "--format", "json").out) == []
     assert "nothing to replay" in repo.run("backtest", status=2).err
 

@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 from support.histories import FAILS, SKIPS, compared, noisy, runs_of, sha, stepped, suite, verdicts
 
-from benchpages.analysis.compare import compare, compare_runs
+from benchpages.analysis.compare import compare
+from benchpages.analysis.rounds import compare_rounds
 from benchpages.config.rules import Accept, BenchmarkRule, Break
 from benchpages.config.settings import Settings
 from benchpages.history.build import history_of_runs
@@ -85,12 +86,12 @@ def test_a_slow_runner_fails_nothing_and_hides_nothing():
     series = suite([*HOSTED, 1.3]) | {"size": [100] * 40 + [130]}
     series["b0"] = stepped(series["b0"], 40, 1.3)
     comparison = compared(series, fields={"size": {"unit": "B"}})
-    assert comparison.counts == {"regression": 2, "inconclusive": 19}
+    assert comparison.counts == {"regression": 2, "unchanged": 19}
     assert {row.series.benchmark: row.corrected_ratio for row in comparison.rows[:2]} == {
         "b0": pytest.approx(1.3, rel=0.05),
         "size": None,
     }
-    assert "runner" in comparison.notes[0]
+    assert "runner" in comparison.rows[-1].reason
 
 
 def test_a_slow_runner_at_the_base_hides_no_regression():
@@ -113,7 +114,7 @@ def test_series_that_a_commit_left_alone_are_unchanged(runner, moved, factor):
     series |= {name: stepped(series[name], 40, factor) for name in list(series)[:moved]}
     comparison = compared(series)
     assert comparison.counts["unchanged"] == 20 - moved
-    assert comparison.counts.get("regression", 0) == (moved if factor > 1 else 0)
+    assert comparison.fails_gate == (factor > 1)
 
 
 @pytest.mark.parametrize("past", [1, 30])
@@ -133,26 +134,24 @@ def test_one_benchmark_on_other_hardware_is_inconclusive():
 
 
 def test_a_series_that_has_spiked_needs_a_larger_jump_or_a_second_run():
-    values = noisy([1] * 15 + [1.4] + [1] * 15)
-    assert "jumped this far before" in only(compared({"a": [*values, 1.4]})).reason
-    assert only(compared({"a": [*values, 2]})).verdict == "regression"
+    values = noisy([1] * 10 + [1.4] + [1] * 10 + [1.4] + [1] * 9)
+    assert "another run would tell" in only(compared({"a": [*values, 1.4]})).reason
+    assert only(compared({"a": [*values, 2.5]})).verdict == "regression"
     runs = [*runs_of({"a": [*values, 1.4]}), runs_of({"a": [*values, 1.41]})[-1]]
     assert compare(history_of_runs(runs, Settings()), sha(30), sha(31), Settings()).fails_gate
 
 
 def test_the_end_of_a_spike_at_the_base_is_no_improvement():
     row = only(compared({"a": noisy([1] * 15 + [1.4] + [1] * 15 + [1.5, 1])}))
-    assert (row.verdict, "the base stood out" in row.reason) == ("inconclusive", True)
+    assert (row.verdict, "stands out from the runs around it" in row.reason) == ("inconclusive", True)
 
 
-def test_later_runs_change_no_verdict():
-    series = suite([1] * 20 + HOSTED)
-    series["b0"] = stepped(series["b0"], 19, 1.2)
-    runs = runs_of(series)
-    then, now = (
-        compare(history_of_runs(some, Settings()), sha(18), sha(19), Settings()) for some in (runs[:20], runs)
-    )
-    assert (then.rows, then.fails_gate) == (now.rows, True)
+@pytest.mark.parametrize(("later", "verdict"), [(1.12, "regression"), (1, "unchanged")])
+def test_later_runs_settle_what_one_run_could_not(later, verdict):
+    runs = runs_of({"a": [*noisy([1] * 60, 0.04), 1.06, *noisy([later] * 60, 0.04, seed=1)]})
+    then, now = (history_of_runs(some, Settings()) for some in (runs[:61], runs))
+    assert not compare(then, sha(50), sha(60), Settings()).fails_gate
+    assert only(compare(now, sha(50), sha(70), Settings())).verdict == verdict
 
 
 def test_statuses_have_their_verdicts():
@@ -202,10 +201,8 @@ def test_without_stats_the_factor_alone_decides():
 
 @pytest.mark.parametrize("noise", [0, 0.01])
 def test_rounds_on_one_machine_show_a_slowdown_of_everything(noise):
-    base, head = runs_of(suite([1] * 3, noise=noise)), runs_of(suite([1.3] * 3, noise=noise, seed=1))
-    assert compare_runs(base, head, Settings(), names=("a", "a"), same_runner=True).counts == {
-        "regression": 20
-    }
+    base, head = runs_of(suite([1] * 6, noise=noise)), runs_of(suite([1.3] * 6, noise=noise, seed=1))
+    assert compare_rounds(base, head, Settings(), names=("a", "a")).counts == {"regression": 20}
 
 
 def test_rounds_of_the_same_code_seldom_fail():
@@ -213,9 +210,7 @@ def test_rounds_of_the_same_code_seldom_fail():
     failures = 0
     for seed in range(40):
         runs = runs_of(suite(rng.lognormal(0, 0.04, 6), size=10, noise=0.04, seed=seed))
-        failures += compare_runs(
-            runs[::2], runs[1::2], Settings(), names=("a", "a"), same_runner=True
-        ).fails_gate
+        failures += compare_rounds(runs[::2], runs[1::2], Settings(), names=("a", "a")).fails_gate
     assert failures <= 2
 
 
@@ -223,18 +218,17 @@ def test_a_regression_that_was_reverted_at_once_does_not_blind_the_gate():
     assert compared({"a": noisy([1] * 15 + [3] + [1] * 15 + [3])}).fails_gate
 
 
-def test_spikes_of_one_series_excuse_no_other_but_those_of_several_do():
-    series = suite([1] * 21, size=8)
-    series["b0"][-1] *= 1.3
-    series["b1"][5] *= 1.6
-    assert verdicts(compared(series))["b0"] == "regression"
-    series["b2"][12] *= 1.5
-    assert "common in this suite" in compared(series).rows[0].reason
+def test_the_habit_of_one_series_excuses_no_other_but_spikes_all_over_the_suite_do():
+    def verdict(spikes):
+        series = suite([1] * 41, size=20)
+        series["b0"][-1] *= 1.3
+        for row, commit in spikes:
+            series[f"b{row}"][commit] *= 1.4
+        return verdicts(compared(series))["b0"]
 
-
-def test_changes_between_a_few_releases_are_not_taken_for_noise():
-    assert only(compared({"a": [1, 1.02, 4, 12, 3, 30]})).verdict == "regression"
-    assert only(compared({"a": [1, 9, 0.5, 12, 3, 30]})).verdict == "inconclusive"
+    commits = range(1, 39, 3)
+    assert verdict([(1, commit) for commit in commits]) == "regression"
+    assert verdict(enumerate(commits, 1)) == "inconclusive"
 
 
 @pytest.mark.parametrize(

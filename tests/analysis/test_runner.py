@@ -126,8 +126,7 @@ def test_counts_and_sizes_get_no_correction():
     analysis = analysed(series, fields={"calls": {"unit": ""}, "size": {"unit": "B"}})
     [change] = analysis.changes
     assert (change.before, change.after) == (100, 110)
-    assert analysis.tables[0].sensitivity[-2:].tolist() == [0, 0]
-    assert analysis.tables[0].sensitivity[:-2] == pytest.approx(1, abs=0.05)
+    assert analysis.tables[0].levels[-1] == [(0, 59, pytest.approx(5000, rel=0.001))]
 
 
 def test_one_commit_is_one_event_though_a_machine_measured_fewer_commits():

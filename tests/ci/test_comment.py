@@ -9,7 +9,7 @@ import pytest
 from ci.events import on_main, open_pull
 from ci.hosting import Fault
 
-from benchpages.analysis.compare import WINDOW
+from benchpages.analysis.prediction import WINDOW
 from benchpages.store.store import Store
 
 READER = {"contents": "read"}

@@ -1,17 +1,21 @@
 import random
 from collections import Counter
+from functools import partial
 
 import pytest
 from measure.toy import printing, refusing_pushes, toy_history, whole_seconds
 
-from benchpages.measure.bisection import Search
+from benchpages.analysis.two_sample import Round, contrast
+from benchpages.measure.bisection import CHANCE, Search
 
 
 def search(level, last, noise=0.0, seed=0):
     rng = random.Random(seed)
-    return Search(
-        lambda commit: level(commit) and level(commit) * rng.lognormvariate(0, noise), 3, 0.05
-    ).find(last)
+
+    def measure(commit):
+        return level(commit) and Round(level(commit) * rng.lognormvariate(0, noise))
+
+    return Search(measure, 3, partial(contrast, threshold=0.05, chance=CHANCE)).find(last)
 
 
 @pytest.mark.parametrize("after", [2, 0.5])

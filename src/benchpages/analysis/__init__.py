@@ -1,17 +1,15 @@
-"""Noise, changes and verdicts: pure functions on arrays. docs/detection.md explains the method.
+"""One noise model, and the changes and verdicts that follow from it. docs/detection.md has the equations.
 
-There are three ways in: `changes.analyse`, `compare.compare` and `backtest.backtest`. They return the types
-of `model` and `comparison`. Inside, a value is a logarithm with worse upwards (`scale`), so a difference is a
-ratio.
+    log(value) = level + loadings · the run's state + noise
 
-Along a history, `fit` removes the runner from each table and cuts the rest into levels:
+The ways in are `changes.analyse`, `compare.compare`, `backtest.backtest` and `two_sample.contrast`.
 
-    the runner  `hardware` (what was recorded); `runner` (what the series of each of the `jobs` show),
-                from `patterns`, less what the code did to many series (`crowds`)
-                or to all (`shared`, `staircase`)
-    levels      `levels` of a `track`, less `excursions`, plus `creep`
-    changes     `fitted` levels, less `phantoms`, become `steps` and `events`; `newest` has the unconfirmed
-
-For two commits, `pair` weighs the evidence (`pair_runner`, `pair_spikes`), and `verdicts` puts it in words.
-`policy` applies the config's rules to both.
+    observations   values as logarithms, with worse upwards
+    noise          the shape of each series' noise
+    levels         the levels that explain a series best
+    runner         the loadings and each run's state; `jobs`, `hardware` and `shared_steps` bound them
+    fit            all of those, fitted to a table
+    steps          which steps are believed, and their suspects; `figures` puts them in measured values
+    prediction     the gate: a new run against the runs before it
+    estimates      what each point is believed to be, which is all that a comparison looks up
 """

@@ -10,7 +10,7 @@ import numpy as np
 
 from benchpages.analysis.changes import analyse
 from benchpages.analysis.compare import Comparer
-from benchpages.analysis.comparison import Row
+from benchpages.analysis.comparison import Comparison, Row, worst_first
 from benchpages.analysis.model import Event
 from benchpages.config.settings import Settings
 from benchpages.history.model import ABSENT, FAILED, Commit, History
@@ -51,21 +51,34 @@ class Backtest:
 def backtest(
     history: History, settings: Settings, last: int, factor: float | None = None, use_stats: bool = True
 ) -> Backtest:
-    """Compare each of the `last` measured commits (0: all) with the one before it."""
-    pairs = list(pairwise(commit for commit in history.commits if commit.place == "line"))[-last:]
+    """Compare each of the `last` measured commits (0: all) with the one before it on each of its machines."""
+    heads = [index for index, commit in enumerate(history.commits) if commit.place == "line"][1:][-last:]
+    pairs: dict[int, list[tuple[int, int, int]]] = defaultdict(list)
+    for number, table in enumerate(history.tables):
+        for base, head in pairwise(np.flatnonzero(table.on_line).tolist()):
+            pairs[int(table.commits[head])].append((number, base, head))
     comparer = Comparer(history, settings, factor, use_stats)
     hindsight = _Hindsight(history, analyse(history, settings).events)
     failures, skipped = [], 0
-    for base, head in track(pairs, "Replaying the gate", len(pairs)):
-        comparison = comparer.compare(base.sha, head.sha)
-        if not comparison.has_common_ground:
+    for index in track(heads, "Replaying the gate", len(heads)):
+        rows, bases = [], []
+        for number, base, head in pairs[index]:
+            rows += (found := comparer.rows(number, base, head, hindsight=False))
+            bases += [history.tables[number].commits[base]] * any(row.fails_gate for row in found)
+        if not Comparison("", "", rows).has_common_ground:
             skipped += 1
-        elif rows := [row for row in comparison.rows if row.fails_gate]:
-            failures.append(Failure(base, head, rows, hindsight.outcome(rows, head)))
-    start = pairs[0][0].position if pairs else len(history.line)
+        elif bases:
+            rows, commit = (
+                sorted((row for row in rows if row.fails_gate), key=worst_first),
+                history.commits[index],
+            )
+            failures.append(
+                Failure(history.commits[max(bases)], commit, rows, hindsight.outcome(rows, commit))
+            )
+    start = history.commits[heads[0]].position - 1 if heads else len(history.line)
     regressions = [event for event in hindsight.events if event.commit.position > start]
     missed = [event for event in regressions if event.commit.sha not in hindsight.caught]
-    return Backtest(len(pairs) - skipped, skipped, failures, regressions, missed)
+    return Backtest(len(heads) - skipped, skipped, failures, regressions, missed)
 
 
 class _Hindsight:

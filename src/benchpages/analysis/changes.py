@@ -1,66 +1,78 @@
 """Analyse a history: each series' levels and noise, and the changes."""
 
 import logging
-from collections.abc import Sequence
-from dataclasses import dataclass
+import math
+from collections import defaultdict
+from dataclasses import replace
 
 import numpy as np
 
+from benchpages.analysis.estimates import Estimator, Jump
 from benchpages.analysis.events import fold
-from benchpages.analysis.fit import Batch, TableFit
-from benchpages.analysis.fitted import Level, drawn, levels_of
-from benchpages.analysis.levels import needed_z
+from benchpages.analysis.figures import level_lines
+from benchpages.analysis.fit import STEP_PRICE, Fit
+from benchpages.analysis.levels import Points, best_levels
 from benchpages.analysis.model import (
     Analysis,
     Change,
+    Estimates,
     HardwareChange,
     RunnerChange,
     TableAnalysis,
     passes_threshold,
+    ratio_of,
+    rounded,
 )
-from benchpages.analysis.newest import newest_jumps
-from benchpages.analysis.pair import usual_limits
+from benchpages.analysis.noise import Noise
+from benchpages.analysis.observations import jitter
 from benchpages.analysis.policy import Policy
-from benchpages.analysis.renames import likely_renames
-from benchpages.analysis.robust import Floats, one_thread, sigma
-from benchpages.analysis.steps import Steps
+from benchpages.analysis.robust import Floats, Ints, core_scale, median, one_thread, sigma
+from benchpages.analysis.runner import MIN_SERIES
+from benchpages.analysis.steps import CONFIRMING_POINTS, Step, hardware_seams
+from benchpages.analysis.study import estimators
 from benchpages.config.settings import Settings
-from benchpages.history.model import History
+from benchpages.history.model import Commit, History
+from benchpages.history.renames import likely_renames
+from benchpages.history.retirement import live_rows
+from benchpages.text import counted
 
 log = logging.getLogger(__name__)
 
 # A series' smallest detectable change is the one that it would show after this many runs at the new level.
 DETECTABLE_WITHIN = 10
 UNCONFIRMED_CONFIDENCE = 0.3
-
-
-@dataclass(frozen=True)
-class _Findings:
-    table: TableAnalysis
-    changes: Sequence[Change] = ()
-    unconfirmed: Sequence[Change] = ()
-    hardware_changes: Sequence[HardwareChange] = ()
-    runner_changes: Sequence[RunnerChange] = ()
+# A new usual runner is worth a word if it differs by this log ratio, over so many runs on either side.
+NOTABLE_RUNNER, RUNNER_RUNS = 0.1, 30
 
 
 @one_thread()
-def analyse(history: History, settings: Settings) -> Analysis:
+def analyse(
+    history: History, settings: Settings, *, side_commits: bool = False, warn: bool = True
+) -> Analysis:
+    """With `side_commits`, the tables' estimates also cover the commits off the line.
+
+    Turn `warn` off where the report shows the analysis' caveat itself.
+    """
     policy = Policy(history, settings)
     for revision in policy.unknown_commits():
         log.warning(f"A rule names `{revision}`, which is no commit or tag on this branch. It has no effect.")
-    found = [_analyse_table(history, index, policy) for index in range(len(history.tables))]
+    found = [_TableReader(history, index, policy, side_commits) for index in range(len(history.tables))]
     changes = sorted((change for one in found for change in one.changes), key=_oldest_first)
-    unconfirmed = [change for one in found for change in one.unconfirmed if not change.ended]
-    runners = [change for one in found for change in one.runner_changes]
-    hardware = [change for one in found for change in one.hardware_changes]
+    if (caveat := _caveat(history, sum(one.judged for one in found))) and warn:
+        log.warning(caveat)
     return Analysis(
-        tables=[one.table for one in found],
+        tables=[one.analysis for one in found],
         changes=changes,
         events=fold(changes, history),
-        unconfirmed=sorted(unconfirmed, key=_oldest_first),
-        hardware_changes=sorted(hardware, key=lambda change: change.commit.position),
-        runner_changes=sorted(runners, key=lambda change: change.commit.position),
+        unconfirmed=sorted((c for one in found for c in one.unconfirmed if not c.ended), key=_oldest_first),
+        hardware_changes=sorted(
+            (c for one in found for c in one.hardware_changes), key=lambda c: c.commit.position
+        ),
+        runner_changes=sorted(
+            (c for one in found for c in one.runner_changes), key=lambda c: c.commit.position
+        ),
         renames=likely_renames(history),
+        caveat=caveat,
     )
 
 
@@ -68,46 +80,170 @@ def _oldest_first(change: Change) -> tuple[int, int, int]:
     return change.commit.position, change.table, change.row
 
 
-def _analyse_table(history: History, index: int, policy: Policy) -> _Findings:
-    table = history.tables[index]
-    size = len(table.series)
-    rules = policy.for_rows(table.series)
-    noise, detectable, sensitivity = np.full(size, np.nan), np.full(size, np.nan), np.zeros(size)
-    by_row: list[list[tuple[int, int, float]]] = [[] for _ in range(size)]
-    runner = np.full(len(table.commits), np.nan)
-    if not (size and table.on_line.any()):
-        return _Findings(TableAnalysis(by_row, noise, detectable, runner, sensitivity, noise))
-    fit, steps = TableFit(table, rules.threshold), Steps(history, index, policy, rules)
-    levels: list[Level] = []
-    unconfirmed = []
-    for batch in fit.batches():
-        for level in levels_of(batch, fit, rules.threshold):
-            levels.append(level)
-            by_row[level.row] += drawn(level, batch, fit)
-        noise[batch.rows], detectable[batch.rows] = _noise_of(batch)
-        sensitivity[batch.rows] = batch.sensitivity
-        unconfirmed += [
-            steps.change(old, new, UNCONFIRMED_CONFIDENCE)
-            for old, new in newest_jumps(batch, fit)
-            if passes_threshold(old.value, new.value, rules.threshold[new.row])
-        ]
-
-    runner[fit.columns] = np.exp(np.clip(fit.slowdown, -20, 20))
-    figures = (noise, detectable, runner, sensitivity, usual_limits(table))
-    analysis = TableAnalysis(by_row, *(array.astype(np.float64).round(4) + 0.0 for array in figures))
-    changes, hardware = steps.read(levels, fit)
-    return _Findings(
-        analysis, changes, list(filter(steps.wanted, unconfirmed)), hardware, [*steps.runner_changes(fit)]
+def _caveat(history: History, judged: int) -> str:
+    series = sum(len(table.series) for table in history.tables)
+    if 2 * judged >= series:
+        return ""
+    machines = len({table.machine for table in history.tables})
+    needed = (
+        f"{series - judged:,} of {series:,} series have fewer than {CONFIRMING_POINTS + 2} comparable runs"
+    )
+    if machines < 3:
+        return (
+            f"Too little to judge: {needed}. Store more commits' results, with the same --machine and --env."
+        )
+    return (
+        f"Too little to judge: {needed}, spread over {counted(machines, 'machine name')}. If the name "
+        "changes from run to run, give a fixed --machine, and join the stored names with a `rename` rule."
     )
 
 
-def _noise_of(batch: Batch) -> tuple[Floats, Floats]:
-    """As charted, and the smallest change that shows through what the runner leaves of it."""
-    track = batch.levels.track
-    charted = np.fmax(sigma(batch.scaled.steps()) / 2**0.5, track.measured_noise)
-    points = np.maximum(track.counts, 1)
-    error = track.measured_noise * np.sqrt(1 / np.minimum(points, DETECTABLE_WITHIN) + 1 / points)
+class _TableReader:
+    """Puts what the fits of one table say in terms of its series and commits."""
+
+    def __init__(self, history: History, index: int, policy: Policy, side_commits: bool) -> None:
+        self._history, self._index, self._policy = history, index, policy
+        table = self._table = history.tables[index]
+        self._rules, self._live = policy.for_rows(table.series), live_rows(history, table)
+        self.changes: list[Change] = []
+        self.unconfirmed: list[Change] = []
+        self.runner_changes: list[RunnerChange] = []
+        # How many of the series have enough runs to show a change.
+        self.judged = 0
+        self._seams: dict[tuple[int, str, str], list[float]] = defaultdict(list)
+        self._slowdown = np.full(len(table.commits), np.nan)
+        lines: list[list[tuple[int, int, float]]] = [[] for _ in table.series]
+        figures, parts = np.full((3, len(table.series)), np.nan), []
+        for estimator, heads, forks in estimators(
+            history, table, self._rules, with_side_commits=side_commits
+        ):
+            fit = estimator.fit
+            if table.on_line.any():
+                for row, *line in level_lines(fit, self._read_runner(fit)):
+                    lines[row].append((int(line[0]), int(line[1]), line[2]))
+                figures[:, fit.seen.rows] = _noise_figures(fit, estimator.limit)
+                self._read_changes(estimator)
+            parts.append(estimator.estimates(heads, forks))
+        noise, detectable, margin = figures.round(4) + 0.0
+        runner = np.exp(np.clip(self._slowdown, -20, 20)).round(4)
+        self.analysis = TableAnalysis(lines, noise, detectable, margin, runner, Estimates.joined(parts))
+        self.hardware_changes = [
+            HardwareChange(
+                index, self._commit(column), before, after, rounded(math.exp(min(np.median(moves), 700)), 4)
+            )
+            for (column, before, after), moves in self._seams.items()
+            if max(map(abs, moves)) > math.log1p(self._rules.threshold.min())
+        ]
+
+    def _read_changes(self, estimator: Estimator) -> None:
+        fit, fleet = estimator.fit, estimator.fit.fleet
+        self.judged += int(
+            (fit.levels.points.known.sum(axis=1) >= CONFIRMING_POINTS + 2 - fit.seen.exact).sum()
+        )
+        self.changes += filter(
+            self._wanted, (self._lasting(estimator, step) for step in estimator.reading.steps)
+        )
+        self.unconfirmed += filter(self._wanted, map(self._jump, estimator.newest_jumps()))
+        for era, new in hardware_seams(fit).items():
+            first = int(np.searchsorted(fleet.eras, era))
+            models = fleet.models[[np.flatnonzero(~fleet.visitors[:first])[-1], first]]
+            seam = int(fit.seen.columns[first]), fleet.names[models[0]], fleet.names[models[1]]
+            self._seams[seam] += (fit.levels.heights[new] - fit.levels.heights[new - 1]).tolist()
+
+    def _lasting(self, estimator: Estimator, step: Step) -> Change:
+        seen, levels, heights = estimator.fit.seen, estimator.fit.levels, estimator.reading.heights
+        row = int(levels.rows[step.new])
+        before, column = seen.columns[levels.points.columns[[step.first - 1, step.last]]].tolist()
+        change = self._change(int(seen.rows[row]), before, column, step.before, step.after)
+        later = step.new + 1
+        # It has recovered once a later level is back to within the threshold, and more than half way.
+        back = min(
+            heights[step.old] + estimator.fit.thresholds[row], (heights[step.old] + heights[step.new]) / 2
+        )
+        while (
+            later < len(heights) and not levels.points.opens[levels.bounds[later]] and heights[later] > back
+        ):
+            later += 1
+        undone = (
+            change.verdict == "regression"
+            and later < len(heights)
+            and not levels.points.opens[levels.bounds[later]]
+        )
+        # A score for sorting, not a probability: it rises with the evidence, and falls with the number of
+        # suspects.
+        confidence = (0.99 - 0.3 * math.exp(-max(step.evidence, 0) / STEP_PRICE)) * 0.9 ** min(
+            step.last - step.first, 3
+        )
+        return replace(
+            change,
+            state="recovered" if undone else change.state,
+            confidence=round(confidence, 2),
+            gradual=step.gradual,
+            other_runners=step.other_runners,
+        )
+
+    def _jump(self, jump: Jump) -> Change:
+        values = self._table.points.values[jump.row, [jump.before, jump.last]].tolist()
+        return self._change(jump.row, jump.before, jump.first, *values)
+
+    def _change(self, row: int, before_column: int, column: int, before: float, after: float) -> Change:
+        table, commits = self._table, (self._commit(before_column), self._commit(column))
+        worse = (after > before) == (table.better[row] == "lower")
+        accepted = worse and self._policy.acceptance(table.series[row], *commits)
+        return Change(
+            table.series[row],
+            self._index,
+            row,
+            table.units[row],
+            *commits,
+            before,
+            after,
+            ratio_of(before, after),
+            "regression" if worse else "improvement",
+            "accepted" if accepted else "open",
+            UNCONFIRMED_CONFIDENCE,
+            ended=not self._live[row],
+        )
+
+    def _wanted(self, change: Change) -> bool:
+        rules, row = self._rules, change.row
+        passes = passes_threshold(change.before, change.after, rules.threshold[row])
+        return bool(passes and rules.alert[row] and change.before_commit.position >= rules.since[row])
+
+    def _read_runner(self, fit: Fit) -> Ints:
+        """Returns the fit's columns at which other runners became the usual ones."""
+        if not fit.runner and not fit.fleet.links:
+            if fit.seen.responsive.sum() >= MIN_SERIES and np.isnan(self._slowdown).all():
+                self._slowdown[fit.seen.columns] = median(fit.residuals[fit.seen.responsive], axis=0)
+            return np.zeros(0, dtype=np.intp)
+        slowdown = (fit.runner.states[:, 0] if fit.runner else 0) + fit.hardware.mean(axis=0)[
+            fit.fleet.models
+        ]
+        logs = slowdown[None].astype(np.float32)
+        noise = Noise.assumed(np.fmax(core_scale(jitter(logs)), NOTABLE_RUNNER / 4))
+        usual = best_levels(
+            logs, Points.of(logs, fit.fleet.eras[None]), noise, np.ones_like(logs), 3 * STEP_PRICE
+        )
+        if np.isnan(self._slowdown).all():
+            self._slowdown[fit.seen.columns] = slowdown - median(slowdown)
+            for new in usual.steps.tolist():
+                step = float(usual.heights[new] - usual.heights[new - 1])
+                if NOTABLE_RUNNER < abs(step) < 20 and usual.sizes[new - 1 : new + 1].min() >= RUNNER_RUNS:
+                    commit = self._commit(fit.seen.columns[usual.bounds[new]])
+                    self.runner_changes.append(RunnerChange(self._index, commit, rounded(math.exp(step), 3)))
+        return usual.bounds[1:-1]
+
+    def _commit(self, column: int) -> Commit:
+        return self._history.commits[int(self._table.commits[column])]
+
+
+def _noise_figures(fit: Fit, limit: Floats) -> Floats:
+    """As shares: the noise as charted, and the smallest change that shows for good, and in one run."""
+    points, own = fit.levels.points.known.sum(axis=1), sigma(jitter(fit.corrected))
+    lasting = own * np.sqrt(
+        2 * STEP_PRICE * (1 / np.clip(points, 1, DETECTABLE_WITHIN) + 1 / np.maximum(points, 1))
+    )
+    figures = np.array([np.fmax(sigma(jitter(fit.seen.value_logs)), own), lasting, limit])
     # A share of a value near zero means nothing.
-    meaningful = ((batch.scaled.knee == 0) | track.exact) & (track.counts > 2)
-    noise, detectable = np.expm1(np.minimum([charted, needed_z(points) * error], 20))
-    return np.where(meaningful, noise, np.nan), np.where(meaningful, detectable, np.nan)
+    meaningful = ((fit.seen.scale.knee == 0) | fit.seen.exact) & (points > 2) & (figures < math.log(1000))
+    return np.where(meaningful, np.expm1(np.minimum(figures, 20)), np.nan)

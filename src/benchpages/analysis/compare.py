@@ -1,5 +1,6 @@
 """Compare two commits, series by series."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -7,20 +8,30 @@ import msgspec
 import numpy as np
 
 from benchpages.analysis.comparison import Comparison, Row, RowVerdict, place_name, worst_first
-from benchpages.analysis.model import passes_threshold, ratio_of
-from benchpages.analysis.pair import WINDOW, Evidence, Machines, Question, past_columns, weigh
+from benchpages.analysis.estimates import DOUBT, ERA, LOW, UNIT, differ
+from benchpages.analysis.model import Estimates, passes_threshold, ratio_of, rounded
 from benchpages.analysis.policy import Policy
-from benchpages.analysis.robust import one_thread
-from benchpages.analysis.verdicts import judged, runner_note
+from benchpages.analysis.prediction import Doubt
+from benchpages.analysis.robust import Ints, one_thread
+from benchpages.analysis.study import estimators
 from benchpages.config.settings import Settings
-from benchpages.history.build import history_of_runs
 from benchpages.history.model import ABSENT, FAILED, OK, SKIPPED, History, Table
 from benchpages.model import Run
 
-__all__ = ["STAND_INS", "WINDOW", "Comparer", "as_side", "compare", "compare_runs"]
-
 # The commits of a base and a head that are given as runs.
 STAND_INS = "0" * 40, "1" * 40
+# The model's ratio is worth showing where it differs from the measured one by this log ratio.
+NOTABLE = 0.03
+
+DOUBTS = {
+    Doubt.NOISE: "unusual for this series, but noise could do it; another run would tell",
+    Doubt.BARE: "with no samples or history, one value a side must differ by half (or by --factor)",
+    Doubt.RUNNER: "it moved with the rest of the suite, on a runner unlike any before",
+    Doubt.SPIKE: "one side stands out from the runs around it; another run of it would tell",
+    Doubt.SUSPECT: "it changed near one side, and the runs cannot tell at which commit",
+}
+OTHER_HARDWARE = "the two sides ran on different hardware"
+WITHIN_NOISE = "the runner or the series' usual noise explains the difference"
 
 _Outcome = tuple[RowVerdict, str]
 
@@ -33,37 +44,9 @@ def compare(
     *,
     factor: float | None = None,
     use_stats: bool = True,
-    same_runner: bool = False,
 ) -> Comparison:
-    """No run later than either side is used.
-
-    `factor` replaces every threshold, and without `use_stats` it decides alone. `same_runner` says that both
-    sides were measured in turn on one machine, so that what they share is the code's doing.
-    """
-    comparer = Comparer(history, settings, factor, use_stats, "same" if same_runner else "unknown")
-    return comparer.compare(base_sha, head_sha)
-
-
-def compare_runs(
-    base: Sequence[Run],
-    head: Sequence[Run],
-    settings: Settings,
-    *,
-    names: tuple[str, str],
-    factor: float | None = None,
-    use_stats: bool = True,
-    same_runner: bool = False,
-) -> Comparison:
-    """Compare two sets of runs, whatever their commits, with no history. `names` label the two sides."""
-    runs = [*as_side(base, 0), *as_side(head, 1)]
-    if same_runner:
-        # Rounds with equal values are repetitions, not copies of one run.
-        runs = [msgspec.structs.replace(run, fingerprint=str(index)) for index, run in enumerate(runs)]
-    history = history_of_runs(runs, settings)
-    found = compare(
-        history, *STAND_INS, settings, factor=factor, use_stats=use_stats, same_runner=same_runner
-    )
-    return replace(found, base=names[0], head=names[1])
+    """By all of the history. `factor` replaces every threshold, and without `use_stats` it decides alone."""
+    return Comparer(history, settings, factor, use_stats).compare(base_sha, head_sha)
 
 
 def as_side(runs: Sequence[Run], side: int) -> list[Run]:
@@ -78,55 +61,125 @@ class Comparer:
     """Compares pairs of commits of one history."""
 
     def __init__(
-        self,
-        history: History,
-        settings: Settings,
-        factor: float | None = None,
-        use_stats: bool = True,
-        machines: Machines = "unknown",
+        self, history: History, settings: Settings, factor: float | None = None, use_stats: bool = True
     ) -> None:
-        self._history, self._factor, self._use_stats, self._machines = history, factor, use_stats, machines
+        self._history, self._trusting, self._use_stats = history, factor is not None, use_stats
         self._policy = Policy(history, settings)
         self._rules = [self._policy.for_rows(table.series) for table in history.tables]
-        self._positions = np.array([commit.position for commit in history.commits])
+        if factor is not None:
+            self._rules = [
+                replace(one, threshold=np.full_like(one.threshold, factor - 1)) for one in self._rules
+            ]
 
-    @one_thread()
     def compare(self, base_sha: str, head_sha: str) -> Comparison:
         tables = self._history.tables
         sides = [(self._column(table, base_sha), self._column(table, head_sha)) for table in tables]
-        shared = {
-            i: (base, head) for i, (base, head) in enumerate(sides) if base is not None and head is not None
-        }
-        series = sum(
-            int((tables[i].points.status[:, pair] == OK).all(axis=1).sum()) for i, pair in shared.items()
-        )
+        shared = sum(None not in side for side in sides)
         rows: list[Row] = []
         notes = []
         for index, (table, (base, head)) in enumerate(zip(tables, sides, strict=True)):
             place = place_name(table.machine, table.env)
-            lone = list(self._unmatched(table, base, head))
-            if index in shared:
-                evidence = self._evidence(table, *shared[index], series) if table.series else None
-                rows += [*lone, *self._matched(index, *shared[index], evidence)]
-                note = evidence and runner_note(evidence, *(table.hardware[side] for side in shared[index]))
-                if note:
-                    notes.append(f"{place}: {note}" if len(shared) > 1 else note)
-            elif shared and lone and not any(row.fails_gate for row in lone):
-                side = "head" if base is None else "base"
-                notes.append(f"Not compared: {place} has results only for the {side}.")
+            if base is not None and head is not None:
+                rows += self.rows(index, base, head)
+                if (
+                    "" not in (models := (table.hardware[base], table.hardware[head]))
+                    and len(set(models)) > 1
+                ):
+                    note = f"The two sides ran on different hardware: {models[0]}, then {models[1]}."
+                    notes.append(f"{place}: {note}" if shared > 1 else note)
+            elif (
+                shared
+                and (lone := list(self._unmatched(table, base, head)))
+                and not any(row.fails_gate for row in lone)
+            ):
+                notes.append(
+                    f"Not compared: {place} has results only for the {'head' if base is None else 'base'}."
+                )
             else:
-                rows += lone
+                rows += self._unmatched(table, base, head)
         return Comparison(base_sha, head_sha, sorted(rows, key=worst_first), tuple(notes))
+
+    @one_thread()
+    def rows(self, index: int, base: int, head: int, hindsight: bool = True) -> list[Row]:
+        """Of two columns of one table. Without `hindsight`, only the runs up to the head are used."""
+        table = self._history.tables[index]
+        numbers = np.flatnonzero((table.points.status[:, [base, head]] == OK).all(axis=1))
+        rows = [self._measured(table, number, base, head) for number in numbers.tolist()]
+        rules = self._rules[index]
+        rows = rows and list(self._judged(index, rows, numbers, (base, head), None if hindsight else head))
+        commits = [self._history.commits[int(table.commits[side])] for side in (base, head)]
+        ruled = (
+            self._policy.ruled(row, rules.alert[number], *commits)
+            for row, number in zip(rows, numbers, strict=True)
+        )
+        return [*self._unmatched(table, base, head), *ruled]
 
     def _column(self, table: Table, sha: str) -> int | None:
         columns = np.flatnonzero(table.commits == self._history.commit_index.get(sha, -1))
         return int(columns[0]) if len(columns) else None
 
-    def _evidence(self, table: Table, base: int, head: int, series: int) -> Evidence | None:
+    def _measured(self, table: Table, number: int, base: int, head: int) -> Row:
+        before, after = table.points.values[number, [base, head]].tolist()
+        old, new = (self._history.labels[label] for label in table.labels[number, [base, head]].tolist())
+        row = Row(
+            table.series[number],
+            new.unit,
+            table.better[number],
+            before,
+            after,
+            ratio_of(before, after),
+            "unchanged",
+        )
+        if table.epochs[number, base] == table.epochs[number, head]:
+            return row
+        cause = "its unit changed" if old.unit != new.unit else "a new version or a break parts the two"
+        return replace(row, verdict="inconclusive", reason=cause, comparable=False)
+
+    def _judged(
+        self, index: int, rows: list[Row], numbers: Ints, sides: tuple[int, int], until: int | None
+    ) -> Iterator[Row]:
+        table, rules = self._history.tables[index], self._rules[index]
         if not self._use_stats:
-            return None
-        past = past_columns(table, base, head, self._positions[table.commits])
-        return weigh(table, Question(past, base, head, series, self._machines, self._factor is not None))
+            yield from map(by_threshold, rows, rules.threshold[numbers])
+            return
+        parts, limits = [], np.full(len(table.series), np.nan)
+        off_line = not table.on_line[list(sides)].all()
+        found = estimators(
+            self._history, table, rules, with_side_commits=off_line, until=until, trusting=self._trusting
+        )
+        for estimator, heads, forks in found:
+            wanted = np.isin(heads, sides) | ~table.on_line.any()
+            parts.append(estimator.estimates(heads[wanted], forks[wanted]))
+            seen = estimator.fit.seen
+            limits[seen.rows] = np.where(seen.scale.knee == 0, estimator.limit, np.nan)
+        base, head = (Estimates.joined(parts).at(numbers, side) for side in sides)
+        for row, number, old, new, worse, better, may in zip(
+            rows, numbers, base, head, *differ(base, head), strict=True
+        ):
+            limit = limits[number]
+            row = replace(row, noise=round(math.expm1(limit), 4) if limit < math.log(10) else None)
+            if not row.comparable:
+                yield replace(row, noise=None)
+            elif worse or better:
+                rise = (new[LOW] - old[LOW]) * UNIT * (1 if row.better == "lower" else -1)
+                row = replace(row, verdict="regression" if worse else "improvement")
+                differs = (
+                    limit == limit
+                    and row.ratio
+                    and abs(rise - math.log(row.ratio)) > NOTABLE
+                    and abs(rise) < 700
+                )
+                yield replace(row, corrected_ratio=rounded(math.exp(rise), 4)) if differs else row
+            elif may:
+                doubt = Doubt(new[DOUBT] or old[DOUBT])
+                reason = OTHER_HARDWARE if old[ERA] != new[ERA] else DOUBTS.get(doubt, DOUBTS[Doubt.NOISE])
+                yield replace(row, verdict="inconclusive", reason=reason)
+            else:
+                yield (
+                    replace(row, reason=WITHIN_NOISE)
+                    if by_threshold(row, rules.threshold[number]) is not row
+                    else row
+                )
 
     def _unmatched(self, table: Table, base: int | None, head: int | None) -> Iterator[Row]:
         """The series that lack a value on one side, or both."""
@@ -145,31 +198,12 @@ class Comparer:
                     table.series[row], table.units[row], table.better[row], before, after, None, *outcome
                 )
 
-    def _matched(self, index: int, base: int, head: int, evidence: Evidence | None) -> Iterator[Row]:
-        history, table, rules = self._history, self._history.tables[index], self._rules[index]
-        commits = [history.commits[int(table.commits[side])] for side in (base, head)]
-        values, epochs = table.points.values[:, [base, head]].tolist(), table.epochs[:, [base, head]].tolist()
-        labels = table.labels[:, [base, head]].tolist()
-        for number in np.flatnonzero((table.points.status[:, [base, head]] == OK).all(axis=1)).tolist():
-            before, after = values[number]
-            old, new = (history.labels[label] for label in labels[number])
-            series, better = table.series[number], table.better[number]
-            row = Row(series, new.unit, better, before, after, ratio_of(before, after), "unchanged")
-            threshold = float(rules.threshold[number]) if self._factor is None else self._factor - 1
-            if epochs[number][0] != epochs[number][1]:
-                cause = (
-                    "its unit changed" if old.unit != new.unit else "a new version or a break parts the two"
-                )
-                row = replace(row, verdict="inconclusive", reason=cause, comparable=False)
-            elif evidence:
-                row = judged(row, threshold, evidence, number)
-            elif passes_threshold(before, after, threshold):
-                row = replace(row, verdict="regression" if row.worse else "improvement")
-            if row.verdict in ("regression", "improvement") and not rules.alert[number]:
-                row = replace(row, verdict="inconclusive", reason="a rule turns its alerts off")
-            if row.verdict == "regression" and (rule := self._policy.acceptance(series, *commits)):
-                row = replace(row, accepted=True, reason=rule.reason or "a rule accepts it")
-            yield row
+
+def by_threshold(row: Row, threshold: float) -> Row:
+    assert row.before is not None and row.after is not None
+    if row.comparable and passes_threshold(row.before, row.after, threshold):
+        return replace(row, verdict="regression" if row.worse else "improvement")
+    return row
 
 
 # By status at the base and at the head.

@@ -1,160 +1,167 @@
-"""The levels of every series of a table, with the runner's effect removed."""
+"""Fit the model to a table: the runner's effect, each series' levels, and the shape of its noise."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
-from benchpages.analysis.crowds import is_crowded
 from benchpages.analysis.hardware import Fleet, fleet_of
 from benchpages.analysis.jobs import jobs_of
-from benchpages.analysis.levels import Levels, find_levels
-from benchpages.analysis.patterns import MIN_SERIES
-from benchpages.analysis.robust import Floats, Ints, filled, median
-from benchpages.analysis.runner import Runner, estimate_runner
-from benchpages.analysis.scale import Scaled, scaled, steps_of
-from benchpages.analysis.track import Track
+from benchpages.analysis.levels import Levels, Points, best_levels
+from benchpages.analysis.noise import Noise
+from benchpages.analysis.observations import Observations, differences, jitter, observe
+from benchpages.analysis.policy import RowRules
+from benchpages.analysis.robust import Floats, Ints, Mask, core_scale, median, quantile
+from benchpages.analysis.runner import (
+    MIN_SERIES,
+    SCATTER_POWER,
+    Patterns,
+    Runner,
+    estimate_runner,
+    shows_a_runner,
+)
 from benchpages.history.model import OK, Table
+from benchpages.history.sparse import by_rows
+from benchpages.model import is_timing
 
-# The runner is estimated from at most this many series: more would only cost time.
-PANEL_SIZE = 200
-# Rows are fitted in batches of about this many points, which stay in the processor's cache.
-BATCH_POINTS = 2**17
-# As shares of the threshold: the least noise that a series is taken to have, and the least step that is kept.
-LEAST_NOISE, LEAST_STEP = 0.02, 0.25
-# What single precision resolves.
-RESOLUTION = 1e-5
-# The usual runner has changed if it is slower or faster by this log ratio.
-PERIOD_STEP = 0.05
+# Minus the log of the chance of a step: one in 200 runs, at one of some 300 heights.
+STEP_RATE, STEP_PRICE = 1 / 200, 11.0
+# The price falls as a step becomes likelier: where others step too, down to this; and where more than so many
+# commits lie between two runs, down to a step in every other run.
+CROWD_PRICE, USUAL_GAP = 6.0, 5
+# The least noise of a series, as a share of its threshold. Finer wander would only cost time.
+LEAST_NOISE, LEAST_EXACT_NOISE = 0.1, 0.02
+# A runner explains little of a series whose runs usually differ by this log ratio.
+WILD = 0.6
+# Rows are fitted this many at a time. The first part tells the runner, as more series would only cost time.
+PART_SIZE = 200
 
 
 @dataclass(frozen=True)
-class Batch:
-    """Some rows of a table, fitted. Indices count from the batch's first row and the table's line."""
+class Fit:
+    """Some rows of a table. Matrices have the rows and columns of `seen`, and thresholds are log ratios."""
 
-    rows: Ints
-    scaled: Scaled
+    seen: Observations
+    thresholds: Floats
+    least_noise: Floats
+    fleet: Fleet
+    # Rows by the fleet's models.
+    hardware: Floats
+    # The rows that follow the runner, and how. None where too few do.
+    following: Mask
+    runner: Runner | None
+    patterns: Patterns | None
+    # The logs without the effect of hardware and runner, and how widely each point's run scatters.
+    corrected: Floats
+    scatter: Floats
+    prices: Floats
+    noise: Noise
     levels: Levels
-    # For each row: how much of the runner's effect it shows.
-    sensitivity: Floats
-    # Rows by the table's periods: what that period's usual runner multiplies a value by.
-    factors: Floats
+    # What the levels leave, over the scatter.
+    residuals: Floats
 
 
-class TableFit:
-    def __init__(self, table: Table, thresholds: Floats) -> None:
-        self._table, self._thresholds = table, thresholds
-        self.columns = np.flatnonzero(table.on_line)
-        self.fleet: Fleet = fleet_of([table.hardware[column] for column in self.columns])
-        self._runners: list[Runner] = []
-        # For each row: an index into those, or -1 in a job of too few series.
-        self._runner_of = np.full(len(table.series), -1)
-        # For each column: the log of how much slower than usual the largest job's runner was.
-        self.slowdown = np.full(len(self.columns), np.nan)
-        # The table's columns at which the usual runner changed for good.
-        self.periods: list[int] = []
-        # For each column: whether a good part of the series step there.
-        self.crowded = np.zeros(len(self.columns), dtype=np.bool_)
-        self._favour: Floats | None = None
-        self._whole: Batch | None = None
-        self._study_panel()
+def fit_table(table: Table, line: Ints, heads: Ints, positions: Ints, rules: RowRules) -> Iterator[Fit]:
+    """Fit the columns of `line`. `heads` are judged later. `positions` places each column on the branch."""
+    for job in jobs_of(table, line):
+        runner, columns = None, line
+        for rows in _parts(table, job):
+            measured = line[(table.points.status[np.ix_(rows, line)] == OK).any(axis=0)]
+            if not np.array_equal(measured, columns):
+                runner, columns = None, measured if len(measured) else line[:1]
+            gaps = np.diff(positions[columns], prepend=positions[columns[0]])
+            prices = STEP_PRICE - np.log(np.clip(gaps / USUAL_GAP, 1, 0.5 / STEP_RATE), dtype=np.float32)
+            seen = observe(table, rows, columns, heads, rules.statistic[rows])
+            fleet = fleet_of([table.hardware[column] for column in columns])
+            fit = _fit_part(seen, np.log1p(rules.threshold[rows]), fleet, prices, runner)
+            runner = runner or fit.runner
+            yield fit
 
-    def batches(self) -> Iterator[Batch]:
-        if self._whole:
-            yield self._whole
-            return
-        size = max(BATCH_POINTS // max(len(self.columns), 1), 1)
-        for start in range(0, len(self._table.series), size):
-            rows = np.arange(start, min(start + size, len(self._table.series)))
-            yield self._fit(rows, scaled(self._table, rows, self.columns))
 
-    def _study_panel(self) -> None:
-        """Learn from some of the series what all of them need: the runner, and where steps crowd."""
-        rows = self._panel_rows(np.arange(len(self._table.series)))
-        panel = scaled(self._table, rows, self.columns)
-        jobs = jobs_of(self._table, self.columns) if len(self.columns) > 2 else []
-        for job in jobs:
-            own = panel if len(jobs) == 1 else scaled(self._table, self._panel_rows(job), self.columns)
-            self._study_runner(job, own)
-        if not self._runners and self.fleet.links and panel.responsive.any():
-            _, _, offsets = self._without_hardware(panel)
-            self.slowdown = offsets[panel.responsive].mean(axis=0)
-        self.periods = self.columns[_periods(self.slowdown)].tolist()
-        batch = self._fit(rows, panel)
-        levels = batch.levels
-        crowd = np.bincount(levels.track.columns[levels.bounds[levels.cuts]], minlength=len(self.columns))
-        self._favour, self.crowded = _favour(crowd), is_crowded(crowd, levels.track.known)
-        if len(rows) == len(self._table.series):
-            self._whole = replace(batch, levels=levels.placed(self._favour))
+def learned_noise(seen: Observations, residuals: Floats, least: Floats) -> Noise:
+    scale = core_scale(residuals)
+    # A crowded machine only adds time, so the runs below the level show the core.
+    below = residuals[seen.disturbed]
+    scale[seen.disturbed] = core_scale(np.where(below < 0, below, np.nan), 0.6)
+    return Noise.learned(residuals, np.fmax(scale, least), seen.responsive)
 
-    def _study_runner(self, job: Ints, panel: Scaled) -> None:
-        moving = panel.responsive
-        if moving.sum() < MIN_SERIES:
-            return
-        logs, epochs, offsets = self._without_hardware(panel)
-        runner = estimate_runner(logs[moving], epochs[moving], self.fleet.eras)
-        if not self._runners:
-            self.slowdown = runner.scores[:, 0] + offsets[moving].mean(axis=0)
-        self._runner_of[job] = len(self._runners)
-        self._runners.append(runner)
 
-    def _panel_rows(self, rows: Ints) -> Ints:
-        """Spread over the rows, and drawn from timings where they have them."""
-        table = self._table
-        if len(rows) <= PANEL_SIZE:
-            return rows
-        points = (table.points.status[rows] == OK).sum(axis=1)
-        weight = np.cumsum(points * np.array([0.01 if table.units[row] == "B" else 1 for row in rows]) + 1e-3)
-        # Multiples of the golden ratio fall in step with no pattern of metrics or params.
-        shares = np.arange(1, PANEL_SIZE + 1) * (5**0.5 - 1) / 2 % 1
-        return np.asarray(rows[np.unique(np.searchsorted(weight, shares * weight[-1]))])
+def _parts(table: Table, rows: Ints) -> list[Ints]:
+    """Timings come first. Short-lived series go by when they began, so that a part has few columns."""
+    if len(rows) <= PART_SIZE:
+        return [rows]
+    lives = by_rows(
+        lambda s: np.column_stack([(s == OK).mean(axis=1), (s == OK).argmax(axis=1)]), table.points.status
+    )
+    presence, began = lives[rows].T
+    # Multiples of the golden ratio fall in step with no pattern of metrics or params.
+    shuffled = np.arange(len(rows)) * (5**0.5 - 1) / 2 % 1
+    timing = np.array([is_timing(table.units[row]) for row in rows])
+    order = np.lexsort((shuffled, np.where(presence < 0.5, began, -1), ~timing))
+    return [np.sort(part) for part in np.array_split(rows[order], -(-len(rows) // PART_SIZE))]
 
-    def _without_hardware(self, part: Scaled) -> tuple[Floats, Ints, Floats]:
-        """The logs, the epochs with a new one at each new era, and what was taken from the logs."""
-        fleet, affected = self.fleet, part.responsive[:, None]
-        if len(fleet.names) == 1:
-            return part.logs, part.epochs, np.zeros((len(part.logs), 1), dtype=np.float32)
-        offsets = fleet.offsets(part.steps()) * affected
-        epochs = part.epochs.astype(np.int64) * (fleet.eras[-1] + 1) + fleet.eras * affected
-        return np.where(fleet.visitors & affected, np.nan, part.logs - offsets), epochs, offsets
 
-    def _fit(self, rows: Ints, part: Scaled) -> Batch:
-        logs, epochs, effect = self._without_hardware(part)
-        weights, latent = np.ones(logs.shape, dtype=np.float32), np.zeros_like(logs)
-        runner_of = np.where(part.responsive, self._runner_of[rows], -1)
-        for index in np.unique(runner_of[runner_of >= 0]):
-            runner, its = self._runners[index], runner_of == index
-            steps = steps_of(logs[its], epochs[its])
-            latent[its] = runner.effect(runner.loadings(steps, part.timing[its]))
-            weights[its] = runner.unrest**-2
-        logs, effect = logs - latent, effect + latent
-        least = np.log1p(self._thresholds[rows])
-        track = Track(logs, epochs, part.exact, np.maximum(LEAST_NOISE * least, RESOLUTION), weights)
-        levels = find_levels(track, np.maximum(LEAST_STEP * least, RESOLUTION)).placed(self._favour)
-        return Batch(rows, part, levels, self._sensitivity(effect, part), self._factors(effect, part))
-
-    def _factors(self, effect: Floats, part: Scaled) -> Floats:
-        periods = np.split(
-            np.broadcast_to(effect, part.logs.shape), np.searchsorted(self.columns, self.periods), axis=1
+def _fit_part(
+    seen: Observations, thresholds: Floats, fleet: Fleet, prices: Floats, runner: Runner | None
+) -> Fit:
+    logs, epochs, hardware = _without_hardware(seen, fleet)
+    # Rounding to a digit adds noise of 1 / sqrt(12) of it.
+    least = np.fmax(
+        np.where(seen.exact, LEAST_EXACT_NOISE, LEAST_NOISE) * thresholds, seen.last_digit / 12**0.5
+    )
+    least = np.maximum(least, 1e-5).astype(np.float32)
+    following = seen.responsive & ~seen.disturbed & ~(quantile(np.abs(jitter(logs)), 0.6) * 2**0.5 > WILD)
+    corrected, patterns, effects = logs.copy(), None, logs[:0]
+    if runner and following.any():
+        patterns, effects = runner.patterns_of(logs[following], epochs[following])
+    elif following.sum() >= MIN_SERIES and shows_a_runner(differences(logs[following], epochs[following])):
+        runner, patterns, effects = estimate_runner(
+            logs[following], epochs[following], fleet.eras, least[following], prices
         )
-        usual = np.column_stack([median(period) for period in periods]) * (part.sign * ~part.exact)[:, None]
-        return np.asarray(np.exp(np.clip(usual, -20, 20)).round(4))
+    else:
+        runner, following = None, np.zeros_like(following)
+    corrected[following] -= effects
+    scatter = np.where(following[:, None], runner.scatter if runner else np.ones_like(prices), np.float32(1))
+    points, weights = Points.of(logs, epochs), scatter**-SCATTER_POWER
+    # The first levels assume a shape of noise. Their residuals show the true shape, and where steps crowd.
+    levels = best_levels(corrected, points, _assumed_noise(seen, corrected, least), weights, prices)
+    noise = learned_noise(seen, (corrected - levels.matrix) / scatter, least)
+    prices = _prices_in_crowds(levels, thresholds, prices)
+    levels = best_levels(corrected, points, noise, weights, prices)
+    return Fit(
+        seen, thresholds, least, fleet, hardware, following, runner, patterns,
+        corrected, scatter, prices, noise, levels, (corrected - levels.matrix) / scatter,
+    )  # fmt: skip
 
-    def _sensitivity(self, effect: Floats, part: Scaled) -> Floats:
-        slowdown = filled(self.slowdown)
-        # Where the runner has hardly varied, a timing is taken to follow it in full.
-        doubt = len(slowdown) * 0.005**2 + 1e-9
-        shown = (effect * slowdown).sum(axis=1)
-        return np.asarray((shown + doubt * (part.timing & part.responsive)) / (slowdown @ slowdown + doubt))
+
+def _without_hardware(seen: Observations, fleet: Fleet) -> tuple[Floats, Ints, Floats]:
+    """The logs; the epochs, with a new one for each era; and what each model adds to each row."""
+    affected = seen.responsive[:, None]
+    if len(fleet.names) == 1:
+        return seen.logs, seen.epochs, np.zeros(affected.shape, dtype=np.float32)
+    offsets = fleet.offsets(differences(seen.logs, seen.epochs)) * affected
+    epochs = seen.epochs.astype(np.int64) * (fleet.eras[-1] + 1) + fleet.eras * affected
+    return np.where(fleet.visitors & affected, np.nan, seen.logs - offsets[:, fleet.models]), epochs, offsets
 
 
-def _periods(slowdown: Floats) -> Ints:
-    track = Track.of_scores(slowdown[None], np.zeros(len(slowdown), dtype=np.int32))
-    levels = find_levels(track, np.array([PERIOD_STEP]), strict=True).placed()
-    return track.columns[levels.bounds[levels.cuts]]
+def _assumed_noise(seen: Observations, logs: Floats, least: Floats) -> Noise:
+    steps = jitter(logs)
+    # A steady creep is mostly no noise. Too few runs have no trustworthy slope.
+    slope = median(steps) * (logs.shape[1] > 5)
+    scale = np.maximum(core_scale(steps - slope[:, None]), np.abs(slope) * 0.75)
+    # On a crowded machine, only about a third of the neighbouring runs are both undisturbed.
+    scale[seen.disturbed] = 0.6 * core_scale(jitter(logs[seen.disturbed]), 0.2)
+    return Noise.assumed(np.fmax(scale, least), seen.disturbed)
 
 
-def _favour(crowd: Ints) -> Floats:
-    """A step that could lie at any of a few commits most likely lies where others do."""
-    others = np.maximum(crowd - 1, 0)
-    return np.asarray(2 * np.log1p(others**2 / (others.mean() + 0.1) if len(crowd) else others))
+def _prices_in_crowds(levels: Levels, thresholds: Floats, prices: Floats) -> Floats:
+    """A series' chance of a step at a commit is the share of the others that step there."""
+    points, new = levels.points, levels.steps
+    large = np.abs(levels.heights[new] - levels.heights[new - 1]) > thresholds[levels.rows[new]]
+    stepped = np.zeros(points.known.shape, dtype=np.float32)
+    stepped[levels.rows[new], points.columns[levels.bounds[new]]] = large
+    # One other series may well step by chance.
+    share = np.maximum(stepped.sum(axis=0) - stepped - 1, 0) / (
+        points.known.sum(axis=0, dtype=np.float32) + 1
+    )
+    return np.asarray(np.maximum(prices - np.log1p(share / STEP_RATE), np.minimum(prices, CROWD_PRICE)))

@@ -24,16 +24,18 @@ class Fleet:
     eras: Ints
     # By column: whether its timings are best ignored.
     visitors: Mask
+    # By model: the commonest model of its pool.
+    pools: Ints
     # The links of each pool's tree, parents first: (parent, child, the steps between their columns).
     links: list[tuple[int, int, Ints]]
 
     def offsets(self, steps: Floats) -> Floats:
-        """Rows by columns: what each column's model adds to each row, over the usual model of its pool."""
+        """Rows by models: what each model adds to each row, over the usual model of its pool."""
         by_model = np.zeros((len(steps), len(self.names)), dtype=np.float32)
         for parent, child, turns in self.links:
             towards_child = np.where(self.models[turns + 1] == child, 1, -1)
             by_model[:, child] = by_model[:, parent] + filled(median(steps[:, turns] * towards_child))
-        return by_model.take(self.models, axis=1)
+        return by_model
 
 
 def fleet_of(hardware: list[str]) -> Fleet:
@@ -42,7 +44,7 @@ def fleet_of(hardware: list[str]) -> Fleet:
     for column, name in enumerate(hardware):
         models[column] = ids.setdefault(name, len(ids)) if name else models[max(column - 1, 0)]
     pools, links = _pools(models, hardware)
-    return Fleet(list(ids) or [""], models, *_eras(pools[models]), links)
+    return Fleet(list(ids) or [""], models, *_eras(pools[models]), pools, links)
 
 
 def _pools(models: Ints, hardware: list[str]) -> tuple[Ints, list[tuple[int, int, Ints]]]:

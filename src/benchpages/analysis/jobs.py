@@ -2,9 +2,10 @@
 
 import numpy as np
 
+from benchpages.analysis.observations import values_of
 from benchpages.analysis.robust import Floats, Ints, filled, median, sigma
-from benchpages.analysis.scale import scaled
 from benchpages.history.model import Table
+from benchpages.model import is_timing
 
 # Two parts had the same runners if their differences from commit to commit correlate this well, or if they
 # have too few differences in common to tell.
@@ -15,8 +16,8 @@ CLIP_SIGMAS, LEAST_NOISE = 2.0, 0.001
 def jobs_of(table: Table, columns: Ints) -> list[Ints]:
     """The rows of each job, the largest first. One job may store several runs: a file each."""
     parts = _stored_together(table)
-    if len(parts) == 1:
-        return parts
+    if len(parts) == 1 or len(columns) < 3:
+        return [np.arange(len(table.series))]
     jobs: list[list[Ints]] = []
     # By job: the sum of its parts' pulses, and where it has one.
     pulses, known = np.zeros((2, len(parts), len(columns) - 1))
@@ -46,8 +47,11 @@ def _stored_together(table: Table) -> list[Ints]:
 
 def _pulse(table: Table, rows: Ints, columns: Ints) -> Floats:
     """What the rows' differences have in common, with no single one standing out."""
-    part = scaled(table, rows[:: max(len(rows) // 50, 1)], columns)
-    common = median(part.steps()[part.responsive], axis=0)
+    timings = [row for row in rows[:: max(len(rows) // 50, 1)].tolist() if is_timing(table.units[row])]
+    values = values_of(table.points, np.array(timings, dtype=np.intp), columns)
+    worse_upwards = np.array([1 if table.units[row] == "s" else -1 for row in timings]).reshape(-1, 1)
+    logs = np.log(np.where(values > 0, values, np.nan)) * worse_upwards
+    common = median(np.diff(logs), axis=0)
     return np.asarray(np.clip(common / np.fmax(sigma(common), LEAST_NOISE), -CLIP_SIGMAS, CLIP_SIGMAS))
 
 

@@ -1,152 +1,136 @@
-"""Cut a track into levels: propose cuts freely, then drop each that the evidence does not carry."""
+"""The levels that explain each series best: the least cost of its residuals plus the price of its steps."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from benchpages.analysis.creep import creep_cuts
-from benchpages.analysis.excursions import passing_cuts
-from benchpages.analysis.robust import Floats, Ints, critical_t
-from benchpages.analysis.track import Track
+from benchpages.analysis.noise import Noise
+from benchpages.analysis.robust import Floats, Ints, Mask
 
-# Cuts are looked for within blocks of this many points, which keeps the work linear.
-BLOCK = 32
-# A cut is proposed if it removes this many variances from the sum of squares.
-PROPOSAL_GAIN = 12.0
-# The squared z that a cut needs, on top of 2 ln(points) for the choice of its place.
-PENALTY = 10.0
-# How many points' worth a row's own noise counts for, beside the scatter within a level.
-PRIOR_POINTS = 8
-MAX_CORRELATION = 0.9
-# How far a cut may move at a time. The points there are taken as Student's t, with this freedom.
-REACH = 12
-TAIL = 2
-MAX_ROUNDS = 8
+# Heights are tried on a grid of this many standard deviations. Being half a cell off costs a point 0.06.
+GRID_STEP = 0.7
+# A series that would need more heights than this gets a coarser grid, which keeps the cost linear.
+MAX_HEIGHTS = 200
+# Rows are solved together up to this many cells: 32 MB.
+_BATCH_CELLS = 2**23
+
+
+@dataclass(frozen=True)
+class Points:
+    """The known values of a matrix, row after row."""
+
+    known: Mask
+    rows: Ints
+    columns: Ints
+    # Whether each point is the first of its row or of an epoch, so that nothing before it is comparable.
+    opens: Mask
+
+    @classmethod
+    def of(cls, logs: Floats, epochs: Ints) -> "Points":
+        known = ~np.isnan(logs)
+        rows = np.repeat(np.arange(len(logs), dtype=np.int32), known.sum(axis=1))
+        columns = np.broadcast_to(np.arange(logs.shape[1], dtype=np.int32), logs.shape)[known]
+        opens = (np.diff(rows, prepend=-1) != 0) | (np.diff(epochs[known], prepend=0) != 0)
+        return cls(known, rows, columns, opens)
+
+    def as_matrix(self, values: Floats | Ints) -> Floats:
+        matrix = np.full(self.known.shape, np.nan, dtype=np.float32)
+        matrix[self.known] = values
+        return matrix
 
 
 @dataclass(frozen=True)
 class Levels:
-    """A track's levels, in its order. Level i holds the places from `bounds[i]` up to `bounds[i + 1]`."""
-
-    track: Track
+    points: Points
+    # Level i holds the points from bounds[i] up to bounds[i + 1].
     bounds: Ints
-    means: Floats
-    # For each level: the evidence for the step into it, as a share of what is needed. 0 at a stretch's start.
-    strength: Floats
+    heights: Floats
 
-    @property
-    def cuts(self) -> Ints:
-        """The levels that begin with a step."""
-        return np.flatnonzero(~self.track.is_edge[self.bounds[:-1]])
+    @cached_property
+    def rows(self) -> Ints:
+        return self.points.rows[self.bounds[:-1]]
 
-    def placed(self, favour: Floats | None = None) -> "Levels":
-        """With each cut at its likeliest commit. `favour` is a cut's gain at each column, in variances."""
-        return replace(self, bounds=_place(self.track, self.bounds, self.means, self.track.values, favour))
+    @cached_property
+    def sizes(self) -> Ints:
+        return np.diff(self.bounds)
 
-    def fitted(self) -> Floats:
-        return np.repeat(self.means.astype(np.float32), np.diff(self.bounds))
+    @cached_property
+    def steps(self) -> Ints:
+        """The levels that follow a comparable one."""
+        return np.flatnonzero(~self.points.opens[self.bounds[:-1]])
+
+    @cached_property
+    def matrix(self) -> Floats:
+        return self.points.as_matrix(np.repeat(self.heights, self.sizes))
 
 
-def find_levels(track: Track, least_step: Floats, strict: bool = False) -> Levels:
-    """`least_step` is by row. `strict` is for a runner's score: it asks more of a short level or a creep."""
-    if not len(track.values):
-        return Levels(track, track.edges, np.zeros(0), np.zeros(0))
-    bounds = _merge(track, _propose(track), least_step)
-    for _ in range(MAX_ROUNDS):
-        placed = _place(track, bounds, track.mean(bounds[:-1], bounds[1:]), track.smooth)
-        if (placed != bounds).any():
-            bounds = _merge(track, placed, least_step)
-        passing = passing_cuts(track, bounds, strict)
-        if not len(passing):
+def best_levels(
+    logs: Floats, points: Points, noise: Noise, weights: Floats, prices: Floats | float
+) -> Levels:
+    """`weights` multiply the cost of each point, and `prices` are those of a step just before it."""
+    if not len(points.rows):
+        return Levels(points, np.zeros(1, dtype=np.intp), np.zeros(0, dtype=np.float32))
+    cells, grid, sizes = _grid(logs, noise.scale * GRID_STEP)
+    weights = np.where(points.known, weights, 0).astype(np.float32)
+    prices = np.where(points.known, prices, 1e6).astype(np.float32)
+    prices[points.rows[points.opens], points.columns[points.opens]] = 0
+    chosen = np.zeros(logs.shape, dtype=np.float32)
+    pending = np.argsort(-sizes, kind="stable")
+    while len(pending):
+        size = sizes[pending[0]]
+        rows, pending = np.split(pending, [max(_BATCH_CELLS // (size * max(logs.shape[1], size)), 1)])
+        heights = grid[rows, :size]
+        costs = noise.cost(rows[:, None, None], heights[:, :, None] - heights[:, None, :])
+        path = _cheapest_path(costs, cells[rows], weights[rows], prices[rows])
+        chosen[rows] = np.take_along_axis(heights, path, axis=1)
+    on_grid = chosen[points.known]
+    starts = np.flatnonzero(points.opens | (np.diff(on_grid, prepend=np.float32(0)) != 0))
+    # Each height leaves the grid for the mean of the points in its core.
+    residuals = logs[points.known] - on_grid
+    pull = weights[points.known] / (1 + np.square(residuals / (2 * noise.scale[points.rows]))) ** 2 + 1e-20
+    shifts = np.add.reduceat(pull * residuals, starts) / np.add.reduceat(pull, starts)
+    return Levels(points, np.append(starts, len(on_grid)), on_grid[starts] + shifts)
+
+
+def _grid(logs: Floats, step: Floats) -> tuple[Ints, Floats, Ints]:
+    """Each point's cell, each cell's height, and each row's count of cells. Empty cells are left out."""
+    lowest = np.fmin.reduce(logs, axis=1, initial=np.inf)[:, None]
+    lowest[np.isinf(lowest)] = 0
+    above = np.fmax(logs - lowest, 0)
+    step = np.maximum(step, above.max(axis=1) / (20 * MAX_HEIGHTS)).astype(np.float32)[:, None]
+    while True:
+        places = (above / step + 0.5).astype(np.intp)
+        width = places.max() + 1
+        places += np.arange(len(logs))[:, None] * width
+        used = np.zeros((len(logs), width), dtype=np.bool_)
+        used.put(places, True)
+        sizes = used.sum(axis=1)
+        if sizes.max() <= MAX_HEIGHTS:
             break
-        bounds = _merge(track, np.delete(bounds, passing), least_step)
-    if not strict:
-        bounds = np.union1d(bounds, creep_cuts(track, bounds, least_step))
-    # Each cut has earned its place by now, though a creep's would not stand alone.
-    strength = np.append(0, np.maximum(_strength(track, bounds)[1], 1)) * ~track.is_edge[bounds[:-1]]
-    return Levels(track, bounds, track.mean(bounds[:-1], bounds[1:]), strength)
+        step[sizes > MAX_HEIGHTS] *= 1.5
+    ranks = np.cumsum(used, axis=1, dtype=np.int32) - 1
+    rows, columns = np.nonzero(used)
+    grid = np.zeros((len(logs), sizes.max()), dtype=np.float32)
+    grid[rows, ranks[rows, columns]] = columns
+    return ranks.take(places), lowest + grid * step, sizes
 
 
-def needed_z(points: Ints) -> Floats:
-    """For a step in a row of so many points, whose noise was measured from them."""
-    return critical_t(np.sqrt(PENALTY + 2 * np.log(np.maximum(points, 1))), points + 2.0)
-
-
-def _propose(track: Track) -> Ints:
-    """Binary segmentation of each block. The blocks' own bounds stand for steps too slight to see in one."""
-    found = [np.union1d(track.edges, np.arange(0, len(track.values), BLOCK))]
-    starts, ends = found[0][:-1], found[0][1:]
-    while True:
-        needed = PROPOSAL_GAIN * np.square(track.noise[track.rows[starts]])
-        hopeful = (ends - starts > 1) & (track.moments(starts, ends)[2] > needed)
-        starts, ends, needed = starts[hopeful, None], ends[hopeful, None], needed[hopeful]
-        if not len(starts):
-            return np.unique(np.concatenate(found))
-        places = np.minimum(starts + np.arange(1, (ends - starts).max()), ends - 1)
-        left, whole = track.weight(starts, places), track.weight(starts, ends)
-        excess = track.total(starts, places) - left * track.mean(starts, ends)
-        gain = np.square(excess) * whole / (left * (whole - left))
-        split = gain.max(axis=1) > needed
-        cuts = (starts[:, 0] + 1 + gain.argmax(axis=1))[split]
-        found.append(cuts)
-        starts, ends = np.append(starts[split], cuts), np.append(cuts, ends[split])
-
-
-def _strength(track: Track, bounds: Ints) -> tuple[Floats, Floats]:
-    """For each inner bound: the size of its step, and Welch's t over the t needed.
-
-    Wandering noise counts for fewer points.
-    """
-    starts, ends = bounds[:-1], bounds[1:]
-    rows, sizes = track.rows[starts], ends - starts
-    weight, means, scatter = track.moments(starts, ends)
-    prior = PRIOR_POINTS * np.square(track.noise[rows])
-    scatter = scatter + prior
-    variance = scatter / (sizes - 1 + PRIOR_POINTS) / weight
-    # Von Neumann's ratio: for independent noise, the jitter is twice the scatter.
-    jitter = track.jitter(starts, ends) + 2 * prior
-    correlation = np.clip(
-        1 - (jitter[1:] + jitter[:-1]) / (2 * (scatter[1:] + scatter[:-1])), 0, MAX_CORRELATION
-    )
-    error = np.sqrt((variance[1:] + variance[:-1]) * (1 + correlation) / (1 - correlation))
-    steps = np.abs(means[1:] - means[:-1])
-    return steps, steps / error / needed_z(track.counts)[rows[1:]]
-
-
-def _merge(track: Track, bounds: Ints, least_step: Floats) -> Ints:
-    """Drop weak cuts, the weakest of each neighbourhood first: its neighbours may gain by it."""
-    while True:
-        inner = bounds[1:-1]
-        steps, strength = _strength(track, bounds)
-        strength = np.minimum(strength, steps / least_step[track.rows[inner]])
-        # Alternate cuts win a tie, so a flat row halves each round.
-        strength = np.where(
-            track.is_edge[inner], np.inf, strength.round(3) + np.arange(len(inner)) % 2 * 1e-4
-        )
-        around = np.concatenate([[np.inf], strength, [np.inf]])
-        weakest = (strength < 1) & (strength < around[:-2]) & (strength < around[2:])
-        if not weakest.any():
-            return bounds
-        bounds = bounds[np.concatenate([[True], ~weakest, [True]])]
-
-
-def _place(track: Track, bounds: Ints, means: Floats, values: Floats, favour: Floats | None = None) -> Ints:
-    """Move each cut to where the points on its two sides fit their levels best."""
-    bounds = bounds.copy()
-    cuts = np.flatnonzero(~track.is_edge[bounds])
-    for index in filter(len, (cuts[::2], cuts[1::2])):
-        at, low, high = bounds[index, None], bounds[index - 1, None], bounds[index + 1, None]
-        places = at + np.arange(-REACH, REACH + 1)
-        inside = np.clip(places, low, high - 1)
-        precision = track.weights[inside] / np.square(track.noise[track.rows[at]])
-        old, new = (
-            (TAIL + 1) * np.log1p(np.square(values[inside] - means[side, None]) * precision / TAIL)
-            for side in (index - 1, index)
-        )
-        cost = np.cumsum(old - new, axis=1) - (old - new) + 1e-3 * np.abs(places - at)
-        if favour is not None:
-            cost -= favour[track.columns[inside]]
-        # No level shrinks to a single point.
-        cost[((places < low + 2) | (places > high - 2)) & (places != at)] = np.inf
-        bounds[index] += cost.argmin(axis=1) - REACH
-    return bounds
+def _cheapest_path(costs: Floats, cells: Ints, weights: Floats, prices: Floats) -> Ints:
+    """The Viterbi algorithm, for many rows at once. `costs` is rows by a point's cell by the level's cell."""
+    rows, size, _ = costs.shape
+    firsts, length = np.arange(rows) * size, cells.shape[1]
+    # Columns by rows by cells: the least cost of the row up to that column, with the level in that cell.
+    totals = costs.reshape(-1, size).take(cells.T + firsts, axis=0)
+    uneven = np.flatnonzero((weights != 1).any(axis=0))
+    totals[uneven] *= weights.T[uneven, :, None]
+    best, stepping = np.zeros((length, rows), dtype=np.intp), np.ascontiguousarray(prices.T)
+    for before, now, cheapest, limit in zip(totals, totals[1:], best[1:], stepping[1:], strict=False):
+        before.argmin(axis=1, out=cheapest)
+        cheapest += firsts
+        limit += before.take(cheapest)
+        now += np.minimum(before, limit[:, None])
+    path = [totals[-1].argmin(axis=1) + firsts]
+    for before, cheapest, limit in zip(totals[-2::-1], best[:0:-1], stepping[:0:-1], strict=False):
+        path.append(np.where(before.take(path[-1]) > limit, cheapest, path[-1]))
+    return np.asarray((np.array(path[::-1]) - firsts).T)

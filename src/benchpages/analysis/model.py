@@ -1,13 +1,15 @@
 """What the analysis of a history finds."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
 from benchpages.history.model import Commit
+from benchpages.history.renames import LikelyRename
 from benchpages.model import Series
 
 Verdict = Literal["regression", "improvement"]
@@ -49,8 +51,8 @@ class Change:
     table: int
     row: int
     unit: str
-    # The last measured commit at the old level and the first at the new. The suspects are
-    # `History.line[before_commit.position + 1 : commit.position + 1]`.
+    # The last measured commit that is surely at the old level, and the first surely at the new. The suspects
+    # are `History.line[before_commit.position + 1 : commit.position + 1]`.
     before_commit: Commit
     commit: Commit
     before: float
@@ -61,10 +63,12 @@ class Change:
     state: State
     # From 0 to 1.
     confidence: float
-    # Smaller steps added up to it, so the suspects share the blame.
+    # It is a drift, or smaller steps added up to it, so the suspects share the blame.
     gradual: bool = False
     # Its series is no longer measured.
     ended: bool = False
+    # No kind of host measured both sides, so the runner may be the cause.
+    other_runners: bool = False
 
     @property
     def size(self) -> float:
@@ -111,29 +115,48 @@ class RunnerChange:
 
 
 @dataclass(frozen=True)
+class Estimates:
+    """What the points of a table are believed to be. An estimate holds until its row's next one.
+
+    Its fields are those of `estimates.py`. A point's log, with worse upwards and without the runner's effect,
+    is between LOW and HIGH. Another point is worse if it is more than TOLERANCE above. Points of two ERAs
+    were measured on different hardware. DOUBT says why LOW and HIGH differ.
+    """
+
+    rows: NDArray[np.integer[Any]]
+    columns: NDArray[np.integer[Any]]
+    fields: NDArray[np.int64]
+
+    @classmethod
+    def joined(cls, parts: Sequence["Estimates"]) -> "Estimates":
+        """In the order of rows, then columns."""
+        parts = [*parts, cls(np.arange(0), np.arange(0), np.zeros((0, 5), np.int64))]
+        rows, columns, fields = map(
+            np.concatenate, zip(*(vars(part).values() for part in parts), strict=True)
+        )
+        order = np.lexsort((columns, rows))
+        return cls(rows[order], columns[order], fields[order])
+
+    def at(self, rows: NDArray[np.integer[Any]], column: int) -> NDArray[np.int64]:
+        """For rows that have a value in that column."""
+        keys = (self.rows.astype(np.int64) << 32) + self.columns
+        return self.fields[np.searchsorted(keys, (rows.astype(np.int64) << 32) + column, side="right") - 1]
+
+
+@dataclass(frozen=True)
 class TableAnalysis:
     """What is known of the rows and columns of one table. Noise and sizes are shares: 0.02 is 2%."""
 
     # For each row: (first column, last column, value) of each level.
     levels: list[list[tuple[int, int, float]]]
-    # For each row: the noise as charted, and the smallest lasting change that it can show. NaN if unknown.
+    # For each row: the noise as charted, the smallest lasting change that it can show, and the smallest that
+    # the gate believes of one run. NaN if unknown.
     noise: NDArray[np.float64]
     detectable: NDArray[np.float64]
+    margin: NDArray[np.float64]
     # For each column: how much slower than usual its runner was; 1 is usual, NaN unknown.
     runner: NDArray[np.float64]
-    # For each row: how much of the runner's effect it shows (1 is usual, 0 none), and the log ratio that one
-    # pair of its runs must pass, that effect removed, to be believed (NaN if unknown).
-    sensitivity: NDArray[np.float64]
-    margin: NDArray[np.float64]
-
-
-@dataclass(frozen=True)
-class LikelyRename:
-    """One benchmark ends where a like one begins."""
-
-    old: str
-    new: str
-    commit: Commit
+    estimates: Estimates
 
 
 @dataclass(frozen=True)
@@ -148,3 +171,6 @@ class Analysis:
     hardware_changes: list[HardwareChange]
     runner_changes: list[RunnerChange]
     renames: list[LikelyRename]
+    # A sentence or two where most series have too few runs to show a change, so that finding none says
+    # little.
+    caveat: str = ""

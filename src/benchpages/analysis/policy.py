@@ -1,12 +1,13 @@
 """What the config's rules ask of the analysis: thresholds, muted series and accepted regressions."""
 
 import json
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
+from benchpages.analysis.comparison import Row
 from benchpages.config.rules import Accept, exact_pattern
 from benchpages.config.settings import Settings
 from benchpages.history.model import Commit, History
@@ -24,6 +25,31 @@ class RowRules:
     alert: NDArray[np.bool_]
     # The position on the line after which changes count; -1 for all.
     since: NDArray[np.int64]
+    statistic: NDArray[np.str_]
+
+
+def row_rules(
+    settings: Settings, series: Sequence[Series], positions: Mapping[str, int | None] | None = None
+) -> RowRules:
+    """`positions` has the place on the line of each commit that a `since` names."""
+    threshold = np.full(len(series), settings.threshold, dtype=np.float64)
+    alert = np.ones(len(series), dtype=np.bool_)
+    since = np.full(len(series), -1, dtype=np.int64)
+    statistic = np.full(len(series), "auto", dtype="U7")
+    for rule in settings.benchmark_rules:
+        if (rule.threshold, rule.alert, rule.since, rule.statistic) == (None,) * 4:
+            continue
+        rows = [row for row, one in enumerate(series) if rule.selects(one)]
+        if rule.threshold is not None:
+            threshold[rows] = rule.threshold
+        if rule.alert is not None:
+            alert[rows] = rule.alert
+        if rule.statistic is not None:
+            statistic[rows] = rule.statistic
+        if rule.since is not None:
+            position = positions.get(rule.since) if positions else None
+            since[rows] = np.maximum(since[rows], -1 if position is None else position)
+    return RowRules(threshold, alert, since, statistic)
 
 
 class Policy:
@@ -39,21 +65,7 @@ class Policy:
         return sorted(revision for revision, position in self._positions.items() if position is None)
 
     def for_rows(self, series: Sequence[Series]) -> RowRules:
-        threshold = np.full(len(series), self._settings.threshold, dtype=np.float64)
-        alert = np.ones(len(series), dtype=np.bool_)
-        since = np.full(len(series), -1, dtype=np.int64)
-        for rule in self._settings.benchmark_rules:
-            if rule.threshold is None and rule.alert is None and rule.since is None:
-                continue
-            rows = [row for row, one in enumerate(series) if rule.selects(one)]
-            if rule.threshold is not None:
-                threshold[rows] = rule.threshold
-            if rule.alert is not None:
-                alert[rows] = rule.alert
-            if rule.since is not None:
-                position = self._positions.get(rule.since)
-                since[rows] = np.maximum(since[rows], -1 if position is None else position)
-        return RowRules(threshold, alert, since)
+        return row_rules(self._settings, series, self._positions)
 
     def acceptance(self, series: Series, before: Commit, after: Commit) -> Accept | None:
         """The rule that accepts a regression between two commits: it names any of the suspects."""
@@ -63,6 +75,14 @@ class Policy:
             if (among or _names(rule.commit, after)) and rule.selects(series):
                 return rule
         return None
+
+    def ruled(self, row: Row, alert: bool, base: Commit, head: Commit) -> Row:
+        """A judged row of a comparison, once the rules have had their say."""
+        if row.verdict in ("regression", "improvement") and not alert:
+            return replace(row, verdict="inconclusive", reason="a rule turns its alerts off")
+        if row.verdict == "regression" and (rule := self.acceptance(row.series, base, head)):
+            return replace(row, accepted=True, reason=rule.reason or "a rule accepts it")
+        return row
 
 
 def _names(revision: str, commit: Commit) -> bool:

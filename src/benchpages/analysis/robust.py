@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
+from statistics import NormalDist
 from typing import Any
 
 import numpy as np
@@ -18,7 +19,6 @@ Mask = NDArray[np.bool_]
 MAD_TO_SIGMA = 1.4826
 # With this width, Cauchy weights keep 95% of the efficiency of least squares on normal noise.
 _CAUCHY_WIDTH = 2.385
-_LEAST_NOISE = 1e-4
 
 
 _thread_pools = cache(ThreadpoolController)
@@ -59,39 +59,56 @@ def sigma(deviations: Floats, axis: int = -1) -> Floats:
     return MAD_TO_SIGMA * median(np.abs(deviations), axis)
 
 
+def core_scale(deviations: Floats, share: float = 0.4) -> Floats:
+    """For each row: the standard deviation that the `share` of its deviations nearest to zero suggest."""
+    return quantile(np.abs(deviations), share) / NormalDist().inv_cdf((1 + share) / 2)
+
+
 def filled(values: Floats, default: float | Floats = 0.0) -> Floats:
-    return np.where(np.isnan(values), default, values)
+    gaps = np.isnan(values)
+    return np.where(gaps, default, values) if gaps.any() or np.ndim(default) else values
 
 
-def critical_t(z: float | Floats, freedom: float | Floats) -> Floats:
-    """The value of Student's t that is as rare as the normal `z` (Wallace's approximation, 1959)."""
-    return np.asarray(np.sqrt(freedom * np.expm1(np.square(z) / np.maximum(freedom - 0.5, 0.5))))
+def carried(values: Floats) -> Floats:
+    """Each gap in a row takes the value before it. A gap at the start stays."""
+    known = ~np.isnan(values)
+    if known.all():
+        return values
+    last_known = np.maximum.accumulate(known * np.arange(values.shape[1], dtype=np.int32), axis=1)
+    return np.take_along_axis(values, last_known, axis=1)
 
 
 def regress(
-    values: Floats, design: Floats, scale: Floats, prior: Floats, spread: float, rounds: int = 3
+    values: Floats,
+    design: Floats,
+    noise: Floats,
+    start: Floats,
+    spread: float,
+    least_scatter: float,
+    first_share: float = 0.5,
 ) -> tuple[Floats, Floats]:
-    """Fit each row of `values` to the columns of `design`; return the coefficients and the residuals.
+    """Fit each row of `values` to the columns of `design`, with Cauchy weights.
 
-    `scale` is the noise of each column of `values`, up to a factor for each row. The coefficients start at
-    `prior`, and are expected within `spread` of it, which settles them where a row has too few values.
+    `noise` is that of each column of `values`, and each row may scatter by any multiple of it from
+    `least_scatter` up. At first, `first_share` of a row's values are taken to be no outliers; later, half.
+    The coefficients are expected within `spread` of `start`. Returns them, and for each value what the row's
+    other values predict of it.
     """
     size = design.shape[1]
-    scaled = design / scale[:, None]
+    scaled = design / noise[:, None]
     products = (scaled[:, :, None] * scaled[:, None, :]).reshape(len(design), size * size)
-    centred = (values - prior @ design.T) / scale
-    known = ~np.isnan(centred)
-    targets = np.where(known, centred, 0)
-    residuals, shift = centred, np.zeros_like(prior)
-    for _ in range(rounds):
-        noise = np.fmax(sigma(residuals), _LEAST_NOISE)[:, None]
-        weights = np.where(known, 1 / (1 + np.square(residuals / (_CAUCHY_WIDTH * noise))), 0)
-        ridge = np.square(noise.astype(np.float64) / spread)[:, :, None] * np.eye(size)
+    residuals = centred = (values - start @ design.T) / noise
+    targets = filled(centred)
+    for share in (first_share, first_share, 0.5, 0.5):
+        scatter = np.fmax(core_scale(residuals, share), least_scatter)[:, None]
+        weights = filled(1 / (1 + np.square(residuals / (_CAUCHY_WIDTH * scatter))))
         normal = (weights @ products).reshape(-1, size, size).astype(np.float64)
         # The second term covers the rounding of the sums, which could leave no solution.
-        normal += ridge + 1e-6 * normal * np.eye(size)
-        shift = np.linalg.solve(normal, ((weights * targets) @ scaled)[:, :, None])[:, :, 0]
+        normal += (np.square(scatter.astype(np.float64) / spread)[:, :, None] + 1e-6 * normal) * np.eye(size)
+        inverse = np.linalg.inv(normal)
         # Rounded, so that the order in which a BLAS adds does not show.
-        shift = shift.round(5).astype(values.dtype)
+        shift = (inverse @ ((weights * targets) @ scaled)[:, :, None])[:, :, 0].round(5).astype(values.dtype)
         residuals = centred - shift @ scaled.T
-    return prior + shift, residuals * scale
+    leverage = np.clip(weights * (inverse.reshape(-1, size * size).astype(values.dtype) @ products.T), 0, 0.9)
+    own_part = filled(residuals) * noise * leverage / (1 - leverage)
+    return start + shift, (start + shift) @ design.T - own_part

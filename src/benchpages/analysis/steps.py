@@ -1,149 +1,172 @@
-"""From the fitted levels of a table to its changes."""
+"""Which steps between fitted levels are believed, and which commits they may be at."""
 
 import math
-from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import replace
-from itertools import groupby, pairwise
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
-from benchpages.analysis.fit import TableFit
-from benchpages.analysis.fitted import Level, as_charted
-from benchpages.analysis.model import (
-    Change,
-    HardwareChange,
-    RunnerChange,
-    passes_threshold,
-    ratio_of,
-    rounded,
-)
-from benchpages.analysis.patterns import MIN_SERIES
-from benchpages.analysis.policy import Policy, RowRules
-from benchpages.analysis.retirement import live_rows
-from benchpages.analysis.robust import MAD_TO_SIGMA, median
-from benchpages.history.model import Commit, History
+from benchpages.analysis.figures import REACH, measured_sides
+from benchpages.analysis.fit import Fit
+from benchpages.analysis.robust import Floats, Ints, Mask, median, sigma
+from benchpages.analysis.runner import SCATTER_POWER
 
+# An explanation is ruled out when the best one is ten times as likely.
+RULED_OUT = math.log(10)
+# The ramps that are tried in place of a step, by half their length in runs.
+RAMPS = np.array([2, 4, 8, 16, 32])
+# A new level is believed from its third point on, and in an exact count from its second.
+CONFIRMING_POINTS = 3
+# A change must pass the threshold by this many standard errors, so that later runs seldom take it back.
+MARGIN_ERRORS = 2
+# A drift has ended when it has not moved for this many runs.
+DRIFT_PAUSE = 40
 # Where the hardware changed, a series is held against the code if it moved this far from the rest: as a
 # log ratio, and in standard deviations of the rest.
 STAND_OUT, STAND_OUT_SIGMAS = math.log(1.5), 5.0
-MIN_POINTS = 3
-# A new usual runner is worth a word if it differs by this log ratio, over so many runs on either side.
-NOTABLE_RUNNER, RUNNER_RUNS = 0.1, 30
 
 
-class Steps:
-    """Reads the levels of one table."""
+@dataclass(frozen=True)
+class Step:
+    """From level `old` to level `new`, which begins at one of the points `first` to `last`."""
 
-    def __init__(self, history: History, index: int, policy: Policy, rules: RowRules) -> None:
-        self._history, self._index, self._policy, self._rules = history, index, policy, rules
-        self._table = history.tables[index]
-        self._live = live_rows(history, self._table)
+    old: int
+    new: int
+    first: int
+    last: int
+    # By how much its gain in log likelihood exceeds its price.
+    evidence: float
+    gradual: bool = False
+    # In the series' unit.
+    before: float = math.nan
+    after: float = math.nan
+    other_runners: bool = False
 
-    def read(self, levels: list[Level], fit: TableFit) -> tuple[list[Change], list[HardwareChange]]:
-        changes: list[Change] = []
-        seams: dict[int, list[tuple[Level, Level]]] = defaultdict(list)
-        eras = dict(zip(fit.columns.tolist(), fit.fleet.eras.tolist(), strict=True))
-        epochs = self._table.epochs
-        comparable = [
-            list(run) for _, run in groupby(levels, lambda one: (one.row, epochs[one.row, one.first]))
-        ]
-        for run in comparable:
-            changes += self._lasting(run)
-            for old, new in pairwise(run):
-                if not new.strength:
-                    seams[eras[new.first]].append((old, new))
-        hardware = []
-        for era, pairs in sorted(seams.items()):
-            changes += self._standing_out(pairs)
-            if any(self._passes(*pair) for pair in pairs):
-                hardware.append(self._hardware_change(fit, era, pairs))
-        return [change for change in changes if self.wanted(change)], hardware
 
-    def runner_changes(self, fit: TableFit) -> Iterator[RunnerChange]:
-        """So that a step which every chart shows is never passed over in silence."""
-        bounds = [0, *np.searchsorted(fit.columns, fit.periods), len(fit.columns)]
-        for start, at, end in zip(bounds, bounds[1:], bounds[2:], strict=False):
-            step = float(median(fit.slowdown[at:end]) - median(fit.slowdown[start:at]))
-            if NOTABLE_RUNNER < abs(step) < 20 and min(at - start, end - at) >= RUNNER_RUNS:
-                yield RunnerChange(self._index, self._commit(fit.columns[at]), rounded(math.exp(step), 3))
+class Reading(NamedTuple):
+    steps: list[Step]
+    # For each level: its height, less the steps up to it that were not believed.
+    heights: Floats
 
-    def wanted(self, change: Change) -> bool:
-        rules, row = self._rules, change.row
-        return bool(rules.alert[row] and change.before_commit.position >= rules.since[row])
 
-    def change(self, old: Level, new: Level, confidence: float) -> Change:
-        row, table = new.row, self._table
-        before, commit = self._commit(old.last), self._commit(new.first)
-        worse = (new.value > old.value) == (table.better[row] == "lower")
-        accepted = worse and self._policy.acceptance(table.series[row], before, commit)
-        return Change(
-            series=table.series[row],
-            table=self._index,
-            row=row,
-            unit=table.units[row],
-            before_commit=before,
-            commit=commit,
-            before=as_charted(old.value, new.factor),
-            after=as_charted(new.value, new.factor),
-            ratio=ratio_of(old.value, new.value),
-            verdict="regression" if worse else "improvement",
-            state="accepted" if accepted else "open",
-            confidence=round(confidence, 2),
-            ended=not self._live[row],
+def read_steps(fit: Fit) -> Reading:
+    levels, new = fit.levels, fit.levels.steps
+    later = np.cumsum(levels.points.known.sum(axis=1))[levels.rows[new]] - levels.bounds[new]
+    lasting = later >= CONFIRMING_POINTS - fit.seen.exact[levels.rows[new]]
+    candidates = sorted([*_changes(fit, new[lasting]), *_across_hardware(fit)], key=lambda step: step.new)
+    sides = measured_sides(fit, np.array([(s.old, s.new, s.last) for s in candidates], dtype=np.intp))
+    steps = [
+        replace(
+            step,
+            before=side.before,
+            after=side.after,
+            other_runners=step.other_runners or not side.like_hosts,
         )
-
-    def _lasting(self, run: list[Level]) -> Iterator[Change]:
-        """A step counts alone, or with the smaller ones since the last that counted."""
-        anchor = run[0]
-        for index, (old, new) in enumerate(pairwise(run), 1):
-            alone = self._passes(old, new)
-            stands = new.strength and not new.phantom
-            if stands and (alone or self._passes(anchor, new)):
-                start = old if alone else anchor
-                change = self.change(start, new, _confidence(new.strength, min(start.points, new.points)))
-                undone = change.verdict == "regression" and self._undone(start, new, run[index + 1 :])
-                yield replace(change, gradual=not alone, state="recovered" if undone else change.state)
-            elif stands:
-                continue
-            anchor = new
-
-    def _undone(self, old: Level, new: Level, later: list[Level]) -> bool:
-        for level in later:
-            if not level.strength:
-                # Faster hardware undoes nothing.
-                return False
-            most_of_it = level.height < (old.height + new.height) / 2
-            if level.height <= old.height or (most_of_it and not self._passes(old, level)):
-                return True
-        return False
-
-    def _standing_out(self, pairs: list[tuple[Level, Level]]) -> Iterator[Change]:
-        if len(pairs) < MIN_SERIES:
-            return
-        moves = np.array([new.height - old.height for old, new in pairs])
-        apart = moves - np.median(moves)
-        limit = max(STAND_OUT, STAND_OUT_SIGMAS * MAD_TO_SIGMA * float(np.median(np.abs(apart))))
-        for index in np.flatnonzero((np.abs(apart) > limit) & (apart * moves > 0)):
-            old, new = pairs[index]
-            if self._passes(old, new) and (points := min(old.points, new.points)) >= MIN_POINTS:
-                yield self.change(old, new, _confidence(abs(apart[index]) / limit, points))
-
-    def _hardware_change(self, fit: TableFit, era: int, pairs: list[tuple[Level, Level]]) -> HardwareChange:
-        fleet = fit.fleet
-        first = int(np.searchsorted(fleet.eras, era))
-        last = np.flatnonzero(~fleet.visitors[:first])[-1]
-        ratio = math.exp(min(np.median([new.height - old.height for old, new in pairs]), 700))
-        names = fleet.names[fleet.models[last]], fleet.names[fleet.models[first]]
-        return HardwareChange(self._index, self._commit(fit.columns[first]), *names, rounded(ratio, 4))
-
-    def _passes(self, old: Level, new: Level) -> bool:
-        return passes_threshold(old.value, new.value, self._rules.threshold[new.row])
-
-    def _commit(self, column: int) -> Commit:
-        return self._history.commits[int(self._table.commits[column])]
+        for step, side in zip(candidates, sides, strict=True)
+        if side
+    ]
+    moves = np.diff(levels.heights, prepend=np.float32(0)).astype(np.float64)
+    doubted = np.zeros(len(moves), dtype=np.bool_)
+    doubted[new] = (np.abs(moves[new]) > fit.thresholds[levels.rows[new]]) | ~lasting
+    for step in steps:
+        doubted[step.old + 1 : step.new + 1] = False
+    opens = levels.points.opens[levels.bounds[:-1]]
+    for seam in hardware_seams(fit).values():
+        doubted[seam], opens[seam] = ~stands_out(moves[seam]), False
+    total = np.cumsum(moves * doubted)
+    total -= total[np.maximum.accumulate(opens * np.arange(len(opens)))]
+    return Reading(steps, (levels.heights - total).astype(np.float32))
 
 
-def _confidence(strength: float, points: int) -> float:
-    """A score, not a probability: 0.7 for the weakest step that is reported, rising with size and age."""
-    return float(min((1 - 0.2**strength) * (1 - 0.5**points), 0.99))
+def stands_out(moves: Floats) -> Mask:
+    """Of the moves of some series at one change of hardware."""
+    apart = moves - median(moves)
+    limit = np.fmax(STAND_OUT, STAND_OUT_SIGMAS * sigma(apart))
+    return np.asarray((np.abs(apart) > limit) & (apart * moves > 0) & ((moves == moves).sum() >= 3))
+
+
+def hardware_seams(fit: Fit) -> dict[int, Ints]:
+    """By era: the levels that begin where other hardware took over."""
+    levels = fit.levels
+    columns = levels.points.columns[levels.bounds[:-1]]
+    same_epoch = (np.diff(levels.rows) == 0) & (np.diff(fit.seen.epochs[levels.rows, columns]) == 0)
+    new = 1 + np.flatnonzero(same_epoch & levels.points.opens[levels.bounds[1:-1]])
+    eras = fit.fleet.eras[columns[new]]
+    return {era: new[eras == era] for era in np.unique(eras).tolist()}
+
+
+def _across_hardware(fit: Fit) -> Iterator[Step]:
+    levels = fit.levels
+    for new in hardware_seams(fit).values():
+        lasting = np.minimum(levels.sizes[new - 1], levels.sizes[new]) >= CONFIRMING_POINTS
+        for level in new[stands_out(levels.heights[new] - levels.heights[new - 1]) & lasting].tolist():
+            at = int(levels.bounds[level])
+            yield Step(level - 1, level, at, at, 0.0, other_runners=True)
+
+
+def _changes(fit: Fit, new: Ints) -> list[Step]:
+    """An abrupt step past the threshold is a change. Other steps add up to one, while they go on."""
+    levels, rows = fit.levels, fit.levels.rows[new]
+    heights = levels.heights.tolist()
+    errors = (
+        fit.noise.scale[rows]
+        * np.sqrt(1 / levels.sizes[new] + 1 / levels.sizes[new - 1])
+        * ~fit.seen.exact[rows]
+    )
+    margins = (fit.thresholds[rows] + MARGIN_ERRORS * errors).tolist()
+    changes: list[Step] = []
+    # The small steps since the last change, as one; and whether that change may still be going on.
+    pending, drifting, previous = None, False, -1
+    for (step, smooth), margin in zip(_placed(fit, new), margins, strict=True):
+        if step.old != previous:
+            pending, drifting = None, False
+        previous = step.new
+        pending = replace(step, old=pending.old, first=pending.first, gradual=True) if pending else step
+        move, total = (heights[step.new] - heights[one.old] for one in (step, pending))
+        last = changes[-1] if drifting and step.first - changes[-1].last <= DRIFT_PAUSE else None
+        if abs(move) > margin and not smooth:
+            changes.append(step)
+            pending, drifting = None, False
+        elif last and total * (heights[last.new] - heights[last.old]) > 0:
+            changes[-1] = replace(
+                step, old=last.old, first=last.first, evidence=last.evidence + step.evidence, gradual=True
+            )
+            pending = None
+        elif abs(move) > margin or (abs(total) > margin and total * move > 0):
+            changes.append(step if abs(move) > margin else pending)
+            pending, drifting = None, True
+    return changes
+
+
+def _placed(fit: Fit, new: Ints) -> Iterator[tuple[Step, bool]]:
+    """Each step with all the places that the data cannot rule out, and whether a ramp explains it as well."""
+    levels = fit.levels
+    at, offsets = levels.bounds[new, None], np.arange(-REACH, REACH)
+    start, end = levels.bounds[new - 1, None], levels.bounds[new + 1, None] - 1
+    near = np.clip(at + offsets, start, end)
+    rows, columns = levels.points.rows[near], levels.points.columns[near]
+    weights = fit.scatter[rows, columns] ** -SCATTER_POWER * (near == at + offsets)
+    above_old = fit.corrected[rows, columns] - levels.heights[new - 1, None]
+    move = levels.heights[new, None] - levels.heights[new - 1, None]
+
+    def costs(progress: Floats | float) -> Floats:
+        return np.asarray(weights * fit.noise.cost(rows, above_old - move * np.float32(progress)))
+
+    as_old, as_new, prices = costs(0), costs(1), fit.prices[rows, columns]
+    gains = as_old - as_new
+    # What it costs for the new level to begin at each point.
+    totals = np.cumsum(gains, axis=1) - gains + prices
+    plausible = (near == at + offsets) & (near > start) & (totals < totals[:, REACH, None] + RULED_OUT)
+    sudden = np.where(offsets < 0, as_old, as_new).sum(axis=1)
+    ramp_gains = np.array(
+        [sudden - costs(np.clip((offsets + 0.5) / (2 * half) + 0.5, 0, 1)).sum(axis=1) for half in RAMPS]
+    )
+    ramp, ramp_gain = RAMPS[ramp_gains.argmax(axis=0)], ramp_gains.max(axis=0)
+    gradual = ramp_gain > RULED_OUT
+    plausible |= gradual[:, None] & (np.abs(offsets) <= ramp[:, None]) & (near > start)
+    first, last = np.where(plausible, near, end).min(axis=1), np.where(plausible, near, start).max(axis=1)
+    evidence = np.minimum(-gains[:, :REACH].sum(axis=1), gains[:, REACH:].sum(axis=1)) - prices[:, REACH]
+    smooth = gradual | ((ramp_gain > -1) & (ramp > RAMPS[0]))
+    fields = (new - 1, new, first, last, evidence, gradual)
+    return zip(map(Step, *(field.tolist() for field in fields)), smooth.tolist(), strict=True)

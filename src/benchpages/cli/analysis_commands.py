@@ -64,7 +64,7 @@ def changes(
     from benchpages.reports.noise import noise_report
 
     with open_project(repo, remote=remote, results_branch=results_branch) as project:
-        history, analysis = find_changes(project, branch, since)
+        history, analysis = find_changes(project, branch, since, warn=noise or output_format == "json")
     if noise:
         emit(noise_report(history, analysis, output_format))
     else:

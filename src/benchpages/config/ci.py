@@ -42,6 +42,10 @@ class RunSettings(Section, frozen=True, kw_only=True):
         about("`setup` changes nothing outside the checkout, so one set-up serves all rounds of a commit."),
     ] = False
     timeout: Annotated[float, Meta(ge=0), about("Seconds allowed for each command. 0 is no limit.")] = 0
+    confirm_seconds: Annotated[
+        float,
+        about("How long benchmarks in doubt may be measured again. They always get one more set of rounds."),
+    ] = 900
     rounds: Annotated[
         int, Meta(ge=1, le=MAX_ROUNDS), about("How often `continuous` and `bisect` measure each commit.")
     ] = 3

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
-from typing import Annotated
+from typing import Annotated, Literal
 
 from benchpages.config.section import Section, Share, about
 from benchpages.model import Better, Series
@@ -72,6 +72,10 @@ class BenchmarkRule(Selector, frozen=True, kw_only=True):
     better: Annotated[Better | None, about("The direction, whatever was stored.")] = None
     hide: Annotated[bool | None, about("Leave them out of the site and the reports.")] = None
     alert: Annotated[bool | None, about("With `false`: chart them, but report no change.")] = None
+    statistic: Annotated[
+        Literal["auto", "value", "fastest"] | None,
+        about("What is judged of a timing: its value, or its fastest sample. `auto` takes the steadier."),
+    ] = None
     since: Annotated[str | None, about("Report only changes after this commit or tag; the latest holds.")] = (
         None
     )

@@ -142,12 +142,13 @@ def _figures(results: Sequence[Result]) -> Figures:
         low, high, error = _spread(results, spreads, count)
     else:
         low = high = error = blank("low", size)
-    fastest = single([_fastest(result) for result in results]) if any(spreads) else blank("fastest", size)
+    fastest = single([fastest_of(result) for result in results]) if any(spreads) else blank("fastest", size)
     count = blank("count", size) if count is None else count
     return Figures(status, values, low, high, error, count, fastest)
 
 
-def _fastest(result: Result) -> float:
+def fastest_of(result: Result) -> float:
+    """NaN where it is no timing, or has no samples."""
     # The other kinds of spread are computed: no sample need have been at their ends.
     measured = result.samples or (result.spread if result.spread_kind in ("quartiles", "range") else None)
     if not measured or not is_timing(result.unit):

@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from benchpages.history.sparse import by_rows
 from benchpages.model import Attachment, Better, Definition, Pairs, RunHeader, Series
 from benchpages.units import DECIMAL_BYTES
 
@@ -128,6 +129,15 @@ class History:
     def commit_index(self) -> dict[str, int]:
         """From a hash to its index in `commits`."""
         return {commit.sha: index for index, commit in enumerate(self.commits)}
+
+    @cached_property
+    def series_measured(self) -> NDArray[np.int64]:
+        """For each of `commits`: how many series have a value there, over all tables."""
+        counts = np.zeros(len(self.commits), np.int64)
+        for table in self.tables:
+            status = table.points.status
+            counts[table.commits] += by_rows(lambda rows: (rows == OK).sum(axis=0)[None], status).sum(axis=0)
+        return counts
 
     def position(self, revision: str) -> int | None:
         """Where a tag or the start of a hash is on the line, or forks from it."""

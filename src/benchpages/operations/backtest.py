@@ -13,6 +13,7 @@ def backtest_project(
     if not result.compared:
         raise InputError(
             "There is nothing to replay: no two neighbouring measured commits share a series. "
-            "Store results of more commits with `benchpages push-results` or `benchpages run`."
+            "Store results of more commits with `benchpages push-results` or `benchpages run`, "
+            "all with the same --machine."
         )
     return result

@@ -5,8 +5,9 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 
-from benchpages.analysis.compare import WINDOW, compare
+from benchpages.analysis.compare import compare
 from benchpages.analysis.comparison import Row, worst_first
+from benchpages.analysis.prediction import WINDOW
 from benchpages.git.graph import Graph, Node
 from benchpages.history.build import build_history
 from benchpages.history.columns import Layouts, RunColumns, columns_of
@@ -15,6 +16,7 @@ from benchpages.history.rules import ReadingRules
 from benchpages.model import Run, RunHeader, Series
 from benchpages.operations.failed_runs import failure_notes, stands_for, with_failures
 from benchpages.project.commits import Commits
+from benchpages.project.histories import noise_window, place_of
 from benchpages.project.project import Project
 from benchpages.reports.pull_request_data import Base, Report
 from benchpages.store.codec import encode_run
@@ -87,14 +89,18 @@ class Baselines:
         self, base: str, true: str, head: str, runs: list[RunColumns]
     ) -> tuple[list[Row], list[str]]:
         line = self._measured_line(true)
-        window = line[line.index(base) :][: WINDOW + 1] if base else []
-        self._fetch(window)
-        past = [
-            stored
-            for commit in window
-            for stored in self._read[commit]
-            if stored.layout.labels and any(_in_same_place(stored, run) for run in runs)
-        ]
+
+        def runs_of(commits: list[str]) -> list[RunColumns]:
+            self._fetch(commits)
+            stored = (one for commit in commits for one in self._read[commit] if one.layout.labels)
+            return [one for one in stored if any(_in_same_place(one, run) for run in runs)]
+
+        window = (
+            noise_window(line[line.index(base) :], set(map(place_of, runs_of([base]))), runs_of)
+            if base
+            else []
+        )
+        past = runs_of(window)
         history = build_history(past + runs, self.project.settings, self._graph(true, window, head))
         found = compare(
             history, base, head, self.project.settings, factor=self.factor, use_stats=self.use_stats

@@ -3,14 +3,18 @@
 import logging
 import math
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
-from statistics import median
+from functools import partial
 
 from benchpages.analysis.model import ratio_of, size_of
+from benchpages.analysis.policy import row_rules
+from benchpages.analysis.two_sample import Contrast, Round, contrast
 from benchpages.errors import InputError, RemoteError
-from benchpages.measure.bisection import CLEAR, Ending, Search, clearness
+from benchpages.history.columns import fastest_of
+from benchpages.measure.bisection import CHANCE, Ending, Search
 from benchpages.measure.rounds import interleaved
-from benchpages.model import Series, Submission
+from benchpages.model import Result, Series, Submission
 from benchpages.operations.measuring import Meter, push, results_by_series, store
 from benchpages.reports.wording import change_text, one_line, strict_json, value_text
 from benchpages.text import counted
@@ -69,7 +73,7 @@ class Bisector:
         self._storing = storing
         self._unstored: list[Submission] = []
         self._pushes_work = storing
-        self._units: dict[Series, str] = {}
+        self._results: dict[Series, Result] = {}
         start, end = meter.commits.resolve(good), meter.commits.resolve(bad)
         self._line = [start, *reversed(meter.commits.between(start, end))]
         if len(self._line) == 1:
@@ -87,13 +91,10 @@ class Bisector:
         steps = counted(math.ceil(math.log2(last)), "step")
         log.info(f"Bisecting {counted(last, 'commit')}: about {steps} of {rounds} rounds.")
         series, ends = self._choose_series(rounds)
-        rules = [
-            r.threshold for r in settings.benchmark_rules if r.threshold is not None and r.selects(series)
-        ]
         search = Search(
             lambda index: self._measure(index).get(series),
             rounds,
-            [settings.threshold, *rules][-1],
+            partial(self._contrast, series),
             {0: ends[0], last: ends[1]},
         )
         finding = search.find(last)
@@ -102,19 +103,26 @@ class Bisector:
         return Bisection(
             finding.ending,
             series,
-            self._units[series],
+            self._results[series].unit,
             self._line[finding.before],
             suspects,
             [self._meter.commits.title(commit) for commit in suspects],
             before,
             after,
-            change_text(*map(median, ends)),
+            change_text(*self._contrast(series, *ends)[1:3]),
             len(self._meter.commits.nodes[self._line[finding.after]].parents) > 1,
         )
 
-    def _choose_series(self, rounds: int) -> tuple[Series, tuple[list[float], list[float]]]:
+    def _contrast(self, series: Series, before: Sequence[Round], after: Sequence[Round]) -> Contrast:
+        rules = row_rules(self._meter.project.settings, [series])
+        rate = self._results[series].better == "higher"
+        return contrast(
+            before, after, rules.threshold[0], CHANCE, higher_is_better=rate, statistic=rules.statistic[0]
+        )
+
+    def _choose_series(self, rounds: int) -> tuple[Series, tuple[list[Round], list[Round]]]:
         """Of those that --bench selects, the one that changed most between the two ends."""
-        values: dict[Series, tuple[list[float], list[float]]] = defaultdict(lambda: ([], []))
+        values: dict[Series, tuple[list[Round], list[Round]]] = defaultdict(lambda: ([], []))
         for side in interleaved(rounds):
             index = side * (len(self._line) - 1)
             if not (measured := self._measure(index)):
@@ -130,16 +138,15 @@ class Bisector:
         candidates = list(filter(self._meter.benchmarks.names, common)) or common
 
         def change(series: Series) -> tuple[bool, float]:
-            size = size_of(ratio_of(*map(median, values[series])))
-            large = size > math.log1p(self._meter.project.settings.threshold)
-            return large and clearness(*values[series]) >= CLEAR, size
+            found = self._contrast(series, *values[series])
+            return found.outcome == "differs", size_of(ratio_of(found.before, found.after))
 
         chosen = max(candidates, key=change)
         if len(candidates) > 1:
             log.info(f"Of {len(candidates):,} series, {chosen.name} ({chosen.metric}) changed most.")
         return chosen, values[chosen]
 
-    def _measure(self, index: int) -> dict[Series, float]:
+    def _measure(self, index: int) -> dict[Series, Round]:
         commit = self._line[index]
         # One push for each commit's rounds: hosts limit how often a branch may be pushed.
         if self._pushes_work and len({one.run.commit for one in self._unstored} | {commit}) > 2:
@@ -149,9 +156,9 @@ class Bisector:
         values = {}
         for series, result in results_by_series(one.run for one in submissions):
             if result.value is not None:
-                values[series], self._units[series] = result.value, result.unit
+                values[series], self._results[series] = Round(result.value, fastest_of(result)), result
         # Until some commit has given a value, the fault may be a misspelt --bench.
-        self._unstored += [one for one in submissions if one.run.results or self._units]
+        self._unstored += [one for one in submissions if one.run.results or self._results]
         return values
 
     def _push(self) -> None:

@@ -10,10 +10,12 @@ from benchpages.project.histories import whole_history
 from benchpages.project.project import Project
 
 
-def find_changes(project: Project, branch: str | None, since: str | None) -> tuple[History, Analysis]:
+def find_changes(
+    project: Project, branch: str | None, since: str | None, warn: bool = True
+) -> tuple[History, Analysis]:
     """The whole history is analysed; `since` only leaves out what was found up to that revision."""
     history = whole_history(project, branch)
-    analysis = analyse(history, project.settings)
+    analysis = analyse(history, project.settings, warn=warn)
     if since is None:
         return history, analysis
     start = history.position(project.resolve(since))

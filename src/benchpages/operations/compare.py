@@ -7,19 +7,21 @@ from pathlib import Path
 
 import msgspec
 
-from benchpages.analysis.compare import STAND_INS, WINDOW, Comparer, as_side
+from benchpages.analysis.compare import STAND_INS, Comparer, as_side
 from benchpages.analysis.comparison import Comparison, place_name
-from benchpages.analysis.pair import Machines
+from benchpages.config.rules import machine_name
 from benchpages.errors import InputError
 from benchpages.history.build import history_of_runs
 from benchpages.history.model import History
-from benchpages.model import DEFAULT_MACHINE, CiRun, Pairs, Run, RunHeader
-from benchpages.project.histories import recent_history
+from benchpages.model import DEFAULT_MACHINE, CiRun, Run, RunHeader
+from benchpages.project.histories import Place, recent_history, whole_history
 from benchpages.project.intake import IntakeOptions, read_runs
 from benchpages.project.project import Project
 from benchpages.readers.source import file_stem
 
-Place = tuple[str, Pairs]
+# Two stored commits are compared by the whole history, as the site does, up to this many measured commits. In
+# a larger store, reading it all would take several times as long as the rest of the command.
+WHOLE_HISTORY_COMMITS = 3000
 
 
 @dataclass(frozen=True)
@@ -50,22 +52,26 @@ def compare_sides(project: Project, base: str, head: str, options: CompareOption
         # The two fetches overlap.
         with project.fetching_store():
             project.graph(wanted=revisions)
+    if options.intake.machine:
+        joined = machine_name(options.intake.machine, project.settings.renames)
+        options = replace(options, intake=replace(options.intake, machine=joined))
     places = [_places(project, side, options.intake) for side in sides]
-    machines: Machines = "unknown"
+    other_machines = False
     notes: tuple[str, ...] = ()
     files = [index for index, side in enumerate(sides) if side.runs]
     if files and (moves := _moves(places[files[-1]], places[1 - files[-1]])):
-        sides[files[-1]] = _moved(sides[files[-1]], moves)
+        sides[files[-1]] = _moved(project, sides[files[-1]], moves)
         names = [place_name(*min(side)) for side in places]
         notes = (f"The base is labelled {names[0]} and the head {names[1]}. They are compared all the same.",)
-        if len({machine for side in places for machine, _ in side} - {DEFAULT_MACHINE}) > 1:
-            machines = "other"
+        other_machines = len({machine for side in places for machine, _ in side} - {DEFAULT_MACHINE}) > 1
     history = _history(project, sides)
     if len(files) < 2:
         tables = [table for table in history.tables if _chosen((table.machine, table.env), options.intake)]
         history = replace(history, tables=tables)
     shas = [STAND_INS[index] if side.runs else side.name for index, side in enumerate(sides)]
-    found = Comparer(history, project.settings, options.factor, options.use_stats, machines).compare(*shas)
+    if other_machines:
+        history = _on_other_hardware(history, shas[1], names)
+    found = Comparer(history, project.settings, options.factor, options.use_stats).compare(*shas)
     comparison = Comparison(sides[0].name, sides[1].name, found.rows, notes + found.notes)
     # Series that a break parts are worth showing, but no gate may pass on them alone.
     if options.gate or all(row.comparable for row in comparison.rows):
@@ -111,8 +117,8 @@ def _named_like(base: _Side, head: _Side) -> _Side:
 def _places(project: Project, side: _Side, intake: IntakeOptions) -> set[Place]:
     """The machines and environments of a side's runs."""
     if side.runs is not None:
-        return set(map(_place, side.runs))
-    stored = {_place(run) for _, run in project.store.read_runs(project.store.runs_of([side.name]))}
+        return {_place(project, run) for run in side.runs}
+    stored = {_place(project, run) for _, run in project.store.read_runs(project.store.runs_of([side.name]))}
     if not stored:
         raise InputError(
             f"Commit {side.name[:12]} has no results on {project.store.branch.label}. "
@@ -126,8 +132,10 @@ def _places(project: Project, side: _Side, intake: IntakeOptions) -> set[Place]:
     return chosen
 
 
-def _place(run: RunHeader) -> Place:
-    return run.machine or DEFAULT_MACHINE, tuple(sorted(run.env.items()))
+def _place(project: Project, run: RunHeader) -> Place:
+    return machine_name(run.machine or DEFAULT_MACHINE, project.settings.renames), tuple(
+        sorted(run.env.items())
+    )
 
 
 def _chosen(place: Place, intake: IntakeOptions) -> bool:
@@ -147,12 +155,22 @@ def _moves(own: set[Place], other: set[Place]) -> dict[Place, Place]:
     return {}
 
 
-def _moved(side: _Side, moves: dict[Place, Place]) -> _Side:
+def _moved(project: Project, side: _Side, moves: dict[Place, Place]) -> _Side:
     runs = []
     for run in side.runs or ():
-        machine, env = moves.get(_place(run), _place(run))
+        machine, env = moves.get(_place(project, run), _place(project, run))
         runs.append(msgspec.structs.replace(run, machine=machine, env=dict(env)))
     return replace(side, runs=runs)
+
+
+def _on_other_hardware(history: History, head: str, names: list[str]) -> History:
+    """Two machine names are two classes of hardware, whatever their runs recorded."""
+    index = history.commit_index.get(head)
+    tables = [
+        replace(one, hardware=[names[int(commit == index)] for commit in one.commits])
+        for one in history.tables
+    ]
+    return replace(history, tables=tables)
 
 
 def _history(project: Project, sides: Sequence[_Side]) -> History:
@@ -160,6 +178,8 @@ def _history(project: Project, sides: Sequence[_Side]) -> History:
     runs = [run for index, side in enumerate(sides) for run in as_side(side.runs or (), index)]
     if not revisions:
         return history_of_runs(runs, project.settings)
+    if len(revisions) == 2 and len(project.store.commits) <= WHOLE_HISTORY_COMMITS:
+        return whole_history(project, quietly=True)
     # Files are taken to fork from the revision, which places them among the breaks.
     forked = [msgspec.structs.replace(run, ci=CiRun("", base=revisions[0])) for run in runs]
-    return recent_history(project, revisions[0], revisions[-1], WINDOW, forked)
+    return recent_history(project, revisions[0], revisions[-1], forked)

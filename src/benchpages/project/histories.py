@@ -1,8 +1,9 @@
 """Loading a project's history from its store: all of it, or the little that a comparison needs."""
 
 import logging
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 
+from benchpages.analysis.prediction import WINDOW
 from benchpages.git.graph import Graph
 from benchpages.history.build import build_history, ruled_columns
 from benchpages.history.columns import Layouts, RunColumns
@@ -10,34 +11,72 @@ from benchpages.history.loading import load_runs
 from benchpages.history.model import History
 from benchpages.history.order import warn_of_side_commits
 from benchpages.history.rules import ReadingRules
-from benchpages.model import Run
+from benchpages.model import Pairs, Run
 from benchpages.project.project import Project
 from benchpages.store.layout import RunFile
 
 log = logging.getLogger(__name__)
 
+# A machine and an environment.
+Place = tuple[str, Pairs]
+# A gate reads on until each place has this many measured commits, but no further back than so many.
+LEAST_RUNS, FARTHEST = 30, 3000
 
-def whole_history(project: Project, branch: str | None = None, keep_everything: bool = False) -> History:
+
+def whole_history(
+    project: Project, branch: str | None = None, keep_everything: bool = False, quietly: bool = False
+) -> History:
     store = project.store
     store.warn_of_gaps()
     runs = _read(project, store.listing.runs, keep_everything)
     graph = usable_graph(project, branch, store.commits)
     history = build_history(runs, project.settings, graph, limited=not keep_everything)
-    warn_of_strays([history], runs)
+    if not quietly:
+        warn_of_strays([history], runs)
     return history
 
 
-def recent_history(project: Project, base: str, head: str, window: int, extra: Sequence[Run] = ()) -> History:
-    """Of those two commits, the last `window` measured ones up to the base, and runs in memory."""
-    graph = project.graph(wanted=(base, head))
-    measured = project.store.commits
-    before: list[str] = []
+def recent_history(project: Project, base: str, head: str, extra: Sequence[Run] = ()) -> History:
+    """Of those two commits, the runs in memory, and what tells their noise: the runs up to each of them."""
+    graph, store = project.graph(wanted=(base, head)), project.store
+    read = {commit: _read(project, store.runs_of([commit]), keep_everything=False) for commit in (base, head)}
+    places = {place_of(run) for runs in read.values() for run in runs}
+
+    def runs_of(commits: list[str]) -> list[RunColumns]:
+        new = [commit for commit in commits if commit not in read]
+        read.update({commit: [] for commit in new})
+        for run in _read(project, store.runs_of(new), keep_everything=False):
+            read[run.header.commit].append(run)
+        return [run for commit in commits for run in read[commit]]
+
     if graph:
-        end, head_position = graph.fork_position(base), graph.positions.get(head, len(graph.line))
-        line = graph.line[: min(end if end >= 0 else len(graph.line), head_position) + 1]
-        before = [commit for commit in line if commit in measured][-window:] if window else []
-    runs = _read(project, project.store.runs_of([*before, base, head]), keep_everything=False)
+        for end in {graph.fork_position(side) for side in (base, head)}:
+            line = reversed(graph.line[: end + 1] if end >= 0 else graph.line)
+            noise_window([commit for commit in line if commit in store.commits], places, runs_of)
+    runs = [run for runs in read.values() for run in runs]
     return build_history(runs + ruled_columns(extra, project.settings), project.settings, graph)
+
+
+def noise_window(
+    line: list[str], places: set[Place], runs_of: Callable[[list[str]], list[RunColumns]]
+) -> list[str]:
+    """The start of `line`, which has measured commits newest first, that holds enough runs of each place.
+
+    A machine that runs nightly has few runs among the last commits of one that runs at every push.
+    """
+    seen: dict[Place, set[str]] = {place: set() for place in places}
+    end = 0
+    while end < min(len(line), FARTHEST) and (
+        not end or min(map(len, seen.values()), default=LEAST_RUNS) < LEAST_RUNS
+    ):
+        start, end = end, max(2 * end, WINDOW + 1)
+        for run in runs_of(line[start:end]):
+            seen.get(place_of(run), set()).add(run.header.commit)
+    return line[:end]
+
+
+def place_of(run: RunColumns) -> Place:
+    return run.header.machine, tuple(sorted(run.header.env.items()))
 
 
 def usable_graph(

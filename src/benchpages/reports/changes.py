@@ -23,7 +23,19 @@ from benchpages.site.links import series_url
 from benchpages.text import counted
 
 ROWS_SHOWN = 10
-_JSON_KEYS = ("before", "after", "ratio", "verdict", "state", "unit", "confidence", "gradual", "ended")
+OTHER_RUNNERS = "no kind of host ran both sides, so the runner may be the cause"
+_JSON_KEYS = (
+    "before",
+    "after",
+    "ratio",
+    "verdict",
+    "state",
+    "unit",
+    "confidence",
+    "gradual",
+    "ended",
+    "other_runners",
+)
 _FIGURES = ["Before", "After", "Change", "Confidence"]
 _OPEN, _ENDED = "Open regressions", "Regressions in series that are no longer measured"
 _SETTLED, _IMPROVED = "Accepted and recovered regressions", "Improvements"
@@ -69,13 +81,13 @@ def _summary(history: History, analysis: Analysis) -> str:
     series = sum(len(table.series) for table in history.tables)
     scope = f"{counted(series, 'series', 'series')} and {counted(measured, 'measured commit')}"
     if not analysis.changes:
-        return f"No lasting change in {scope}."
+        return analysis.caveat or f"No lasting change in {scope}."
     summary = f"In {scope}: {_counts(analysis.changes)}, at {counted(len(analysis.events), 'commit')}."
     if ended := sum(change.ended for event in analysis.events for change in event.open_regressions):
         summary += (
             f" Of the open regressions, {counted(ended, 'is', 'are')} in series that are no longer measured."
         )
-    return summary
+    return f"{summary} {analysis.caveat}".strip()
 
 
 def _counts(changes: list[Change]) -> str:
@@ -111,17 +123,18 @@ def _span(found: Event | Change) -> str:
 def _remarks(event: Event) -> list[str]:
     suspects = event.commit.position - event.before_commit.position
     if all(change.gradual for change in event.changes):
-        where = f"Smaller steps added up over {counted(suspects, 'commit')}: {_span(event)}"
+        where = f"It built up gradually over {counted(suspects, 'commit')}: {_span(event)}"
     else:
         where = f"The cause is one of {suspects:,} commits: {_span(event)}" if suspects > 1 else ""
     return [remark for remark in (where, event.note) if remark]
 
 
 def _own_suspects(change: Change, event: Event | None) -> str:
-    """Where they are not the event's."""
-    if event is None or _span(change) == _span(event):
-        return ""
-    return f" ({'over' if change.gradual else 'within'} {_span(change)})"
+    """Where they are not the event's, or include the runner."""
+    asides = [OTHER_RUNNERS] if change.other_runners else []
+    if event and _span(change) != _span(event):
+        asides.insert(0, f"{'over' if change.gradual else 'within'} {_span(change)}")
+    return f" ({'; '.join(asides)})" if asides else ""
 
 
 def _figures(change: Change) -> list[str]:

@@ -31,14 +31,7 @@ def noise_report(history: History, analysis: Analysis, output: str) -> str:
 
 def _rows(history: History, analysis: Analysis) -> list[tuple[Series, list[float | None]]]:
     return [
-        (
-            series,
-            [
-                _known(noise),
-                _known(detectable),
-                _known(noise if math.isnan(noise) else math.expm1(min(margin, 20))),
-            ],
-        )
+        (series, [_known(noise), _known(detectable), _known(margin)])
         for table, found in zip(history.tables, analysis.tables, strict=True)
         for series, noise, detectable, margin in zip(
             table.series, found.noise.tolist(), found.detectable.tolist(), found.margin.tolist(), strict=True

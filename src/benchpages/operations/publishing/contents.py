@@ -51,7 +51,7 @@ class Contents:
 
     @cached_property
     def _branches(self) -> list[tuple[History, Analysis]]:
-        return [(history, analyse(history, self._settings)) for history in self._histories]
+        return [(history, analyse(history, self._settings, side_commits=True)) for history in self._histories]
 
     def files(self) -> Iterator[tuple[str, bytes]]:
         for name, data in snapshot.pack(self._runs, self._rules.key):

@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from benchpages.analysis.model import Analysis, TableAnalysis
-from benchpages.analysis.retirement import is_retired, live_rows
 from benchpages.config.settings import Settings
 from benchpages.history.model import ABSENT, FAILED, OK, History, Table
+from benchpages.history.retirement import is_retired, live_rows
 from benchpages.history.sparse import by_rows
 from benchpages.site.data.breaks import SeriesBreak, UnitStretch, breaks_of, units_of
 from benchpages.site.data.files import digest

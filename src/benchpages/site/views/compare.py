@@ -5,6 +5,7 @@ import numpy as np
 from benchpages.analysis.policy import Policy
 from benchpages.config.settings import Settings
 from benchpages.history.model import History
+from benchpages.model import is_timing
 from benchpages.site.data.files import Writing, figures, write_data
 from benchpages.site.data.sheets import Sheet
 
@@ -18,7 +19,7 @@ def write_evidence(history: History, sheets: list[Sheet], settings: Settings) ->
         evidence = {
             "threshold": rules.threshold[order].tolist(),
             "alert": rules.alert[order].tolist(),
-            "sensitivity": figures(found.sensitivity[order]),
+            "sensitivity": [int(is_timing(sheet.table.units[row])) for row in order],
             "runner": figures(np.log(found.runner[: sheet.drawn])),
         }
         paths.append((yield from write_data(sheet.key, f"{sheet.key}-evidence", evidence)))

@@ -3,8 +3,8 @@
 from bisect import bisect_left
 
 import numpy as np
+from numpy.typing import NDArray
 
-from benchpages.analysis.robust import Mask
 from benchpages.history.model import ABSENT, History, Table
 
 # A table is retired when it has missed this many days of commits, and this many measured commits.
@@ -23,7 +23,7 @@ def is_retired(history: History, table: Table) -> bool:
     return bool(behind > RETIRED_DAYS * 86_400 and charted - 1 - columns[-1] >= RETIRED_COMMITS)
 
 
-def live_rows(history: History, table: Table) -> Mask:
+def live_rows(history: History, table: Table) -> NDArray[np.bool_]:
     columns = int(np.searchsorted(table.commits, _charted_commits(history)))
     end = columns or len(table.commits)
     recent = table.points.status[:, max(end - ENDED_COLUMNS, 0) : end]

@@ -1,14 +1,15 @@
 """Spot a benchmark that ends where a like one begins."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import dataclass
 from difflib import SequenceMatcher
 
 import numpy as np
 from numpy.typing import NDArray
 
-from benchpages.analysis.model import LikelyRename, ratio_of, size_of
-from benchpages.history.model import ABSENT, History, Table
+from benchpages.history.model import ABSENT, Commit, History, Table
 from benchpages.history.sparse import by_rows
 
 # Two names are alike from this similarity on, and two values up to this log ratio.
@@ -18,6 +19,15 @@ CANDIDATES = 8
 
 # For each benchmark, the row that stands for it.
 Rows = dict[str, int]
+
+
+@dataclass(frozen=True)
+class LikelyRename:
+    """One benchmark ends where a like one begins."""
+
+    old: str
+    new: str
+    commit: Commit
 
 
 def likely_renames(history: History) -> list[LikelyRename]:
@@ -67,7 +77,7 @@ def _matches(table: Table, ended: Rows, begun: Rows, before: int, after: int) ->
             by_ending.get(old.rpartition(".")[2], by_value[0]),
         }:
             other = begun[new]
-            apart = size_of(ratio_of(float(values[row, before]), float(values[other, after])))
+            apart = _apart(float(values[row, before]), float(values[other, after]))
             if apart <= LIKE_VALUE and table.series[row][1:3] == table.series[other][1:3]:
                 likeness = SequenceMatcher(None, old, new).ratio()
                 if likeness >= LIKE_NAME or len(ended) == len(begun) == 1:
@@ -77,3 +87,10 @@ def _matches(table: Table, ended: Rows, begun: Rows, before: int, after: int) ->
         if not taken & {old, new}:
             taken |= {old, new}
             yield old, new
+
+
+def _apart(old: float, new: float) -> float:
+    """As a log ratio. Zero is like nothing but zero."""
+    if old == new:
+        return 0.0
+    return abs(math.log(abs(new)) - math.log(abs(old))) if old * new > 0 else math.inf

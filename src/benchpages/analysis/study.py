@@ -1,0 +1,43 @@
+"""Fit one table of a history, and get ready to estimate its points."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from benchpages.analysis.estimates import Estimator
+from benchpages.analysis.fit import fit_table
+from benchpages.analysis.policy import RowRules
+from benchpages.analysis.prediction import WINDOW
+from benchpages.analysis.robust import Ints
+from benchpages.analysis.steps import read_steps
+from benchpages.history.model import History, Table
+
+
+def estimators(
+    history: History,
+    table: Table,
+    rules: RowRules,
+    *,
+    with_side_commits: bool,
+    until: int | None = None,
+    trusting: bool = False,
+) -> Iterator[tuple[Estimator, Ints, Ints]]:
+    """One for each part of the rows, with the columns off the line and the column that each follows.
+
+    With `until`, only the runs that a gate had when that column was measured are used.
+    """
+    if not table.series:
+        return
+    positions = np.array([history.commits[index].position for index in table.commits.tolist()])
+    line, heads = np.flatnonzero(table.on_line), np.flatnonzero(~table.on_line & with_side_commits)
+    if until is not None:
+        line, heads = line[line <= until][-WINDOW - 1 :], heads[:0]
+    if not len(line):
+        # With nothing on the line, the first commit stands in for it.
+        line, heads = np.zeros(1, dtype=np.intp), heads[1:]
+    # A commit of unknown descent is most likely a new one.
+    forked = np.where(positions[heads] < 0, len(history.line), positions[heads])
+    forks = line[np.maximum(np.searchsorted(positions[line], forked, side="right") - 1, 0)]
+    series = np.maximum(history.series_measured[table.commits], 1)
+    for fit in fit_table(table, line, heads, positions, rules):
+        yield Estimator(fit, read_steps(fit), table, series, trusting), heads, forks
