@@ -38,26 +38,6 @@ export function readable(value, unit, digits = 3) {
   return `${isWhole ? whole(scaled) : Number(scaled.toPrecision(digits))} ${name}`.trim();
 }
 
-function percent(share) {
-  const size = Math.abs(share) * 100;
-  return `${size < 9.95 ? size.toFixed(1) : whole(size)}%`;
-}
-
-export function ratioText(ratio) {
-  if (ratio == null || !(ratio >= 0 && ratio < 1e15)) return "";
-  if (ratio >= 2) return `${ratio < 9.95 ? ratio.toFixed(1) : whole(ratio)}×`;
-  if (Math.abs(ratio - 1) < 0.0005) return "0%";
-  return (ratio > 1 ? "+" : "−") + percent(ratio - 1);
-}
-
-export const shareText = (share, sign = "") => (share >= 1 ? ratioText(1 + share) : sign + percent(share));
-
-export function changeText(ratio, verdict, unit) {
-  const words = unit === "s" || unit.endsWith("/s") ? ["faster", "slower"] : ["better", "worse"];
-  const size = ratioText(ratio > 1e-15 && ratio <= 0.5 ? 1 / ratio : ratio).replace(/^[+−]/, "");
-  return `${size} ${words[Number(verdict === "regression")]}`.trim();
-}
-
 /** For sorting: halving is as large as doubling. */
 export const sizeOf = ({ ratio }) => (ratio > 0 ? Math.abs(Math.log(ratio)) : Number.MAX_VALUE);
 

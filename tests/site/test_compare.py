@@ -1,13 +1,23 @@
 """Comparing in the browser."""
 
+import math
 import random
 from collections import Counter
 
 from support.browser import state_of
-from support.sites import BREAK, FAILS, SITE_URL, SLOWER, published, store
+from support.sites import BREAK, FAILS, SITE_URL, SLOWER, configure, published, store
+
+from benchpages.ratios import change_text, ratio_in_words, share_text
 
 ROWS = """(sections) => sections.flatMap((section) =>
     [...section.querySelectorAll("a.name")].map((link) => [link.href, section.dataset.verdict]))"""
+
+
+def shown_verdict(row):
+    """The page lists two kinds of row apart from the others of their verdict."""
+    if row["accepted"]:
+        return "accepted"
+    return "failing" if "fails on both sides" in row["reason"] else row["verdict"]
 
 
 def both_verdicts(user, site, base, head):
@@ -20,15 +30,11 @@ def both_verdicts(user, site, base, head):
     ours = {(row["name"], row.get("p.n"), row["metric"], row["machine"]): verdict for row, verdict in rows}
     answer = site.repo.run("compare", site.commits[base], site.commits[head], "--format", "json").json
     theirs = {
-        (row["benchmark"], row["params"].get("n"), row["metric"], row["machine"]): row["verdict"]
+        (row["benchmark"], row["params"].get("n"), row["metric"], row["machine"]): shown_verdict(row)
         for row in answer["rows"]
     }
     assert ours.keys() == theirs.keys()
     return Counter((verdict, theirs[key]) for key, verdict in ours.items())
-
-
-def contradictions(counts):
-    return [pair for pair in counts if pair[0] != pair[1] and "inconclusive" not in pair]
 
 
 def test_on_clear_data_the_verdicts_are_the_command_s(story, visit):
@@ -42,11 +48,11 @@ def test_on_clear_data_the_verdicts_are_the_command_s(story, visit):
         (-2, -1),
     ]
     counts = sum((both_verdicts(user, story, *pair) for pair in pairs), Counter())
-    verdicts = ("regression", "improvement", "unchanged", "inconclusive", "failed", "fixed")
-    assert set(counts) - {("inconclusive", "unchanged")} == {(verdict, verdict) for verdict in verdicts}
+    verdicts = ("regression", "improvement", "unchanged", "inconclusive", "failed", "failing", "fixed")
+    assert set(counts) == {(verdict, verdict) for verdict in verdicts}
 
 
-def test_on_a_noisy_runner_no_verdict_contradicts_the_command(repo, tmp_path, visit):
+def test_on_a_noisy_runner_and_with_rules_every_verdict_is_the_command_s(repo, tmp_path, visit):
     chance, commits, runs = random.Random(5), repo.commits(50), []
     levels = [10 ** chance.uniform(-6, 0) for _ in range(25)]
     for at, commit in enumerate(commits):
@@ -66,11 +72,16 @@ def test_on_a_noisy_runner_no_verdict_contradicts_the_command(repo, tmp_path, vi
         runs.append(run | {"results": results[:9], "failure": "It timed out."} if at == 40 else run)
         runs += [run | {"machine": "rare"}] if at == 30 else []
     store(repo, runs)
+    rules = (
+        f'[[accept]]\ncommit = "{commits[25]}"\nbenchmark = "b1*"\n[[rule]]\nbenchmark = "b7"\nalert = false'
+    )
+    configure(repo, rules)
     site = published(repo, commits, tmp_path / "site")
     user = visit(site)
-    pairs = [(0, 1), (29, 30), (39, 40), *(chance.sample(range(50), 2) for _ in range(8))]
+    pairs = [(0, 1), (29, 30), (39, 40), (2, 48), (48, 49), *(chance.sample(range(50), 2) for _ in range(5))]
     counts = sum((both_verdicts(user, site, *pair) for pair in pairs), Counter())
-    assert contradictions(counts) == []
+    assert [pair for pair in counts if pair[0] != pair[1]] == []
+    assert counts["accepted", "accepted"] and counts["inconclusive", "inconclusive"]
     assert all(
         counts[verdict, verdict] > 5 for verdict in ("regression", "improvement", "unchanged", "failed")
     )
@@ -106,6 +117,40 @@ def test_counts_come_first_unchanged_rows_are_folded_and_markdown_is_copied(stor
 def test_two_machines_are_compared_at_one_commit(story, visit):
     user = visit(story)
     user.open("compare.html", {"mode": "machines", "commit": story.commits[30]})
-    assert user.texts(".tallies li") == ["7Worse", "0Better", "0Inconclusive", "1Unchanged"]
+    assert user.texts(".tallies li") == ["6Worse", "0Better", "1Inconclusive", "1Unchanged"]
+    # One run of it was once 50 times too slow, so a doubling in one run proves nothing.
+    assert user.unfold().locator('[data-verdict="inconclusive"] b').all_text_contents() == ["io.read"]
     user.click(user.page.get_by_role("button", name="Swap"))
-    assert user.texts(".tallies li")[:2] == ["0Worse", "7Better"]
+    assert user.texts(".tallies li")[:2] == ["0Worse", "6Better"]
+
+
+def test_what_fails_on_both_sides_is_not_unchanged_and_an_upgrade_can_be_crossed(tangle, visit):
+    user = visit(tangle)
+    user.open("compare.html", {"base": tangle.commits[3], "head": tangle.commits[5]})
+    assert {"0Unchanged", "62Still failing"} <= set(user.texts(".tallies li"))
+    page = user.open("compare.html", {"base": "v1", "head": "v2"})
+    assert "python 3.9 → 3.12; python 3.9 → 3.13" in user.text
+    assert "0Unchanged" in user.texts(".tallies li")
+    user.click(page.get_by_role("button", name="Compare across it"))
+    assert {"0Worse", "122Unchanged", "2Added"} <= set(user.texts(".tallies li"))
+
+
+def test_the_browser_words_a_ratio_as_python_does(story, visit):
+    chance = random.Random(2)
+    pairs = [(0, 5), (5, 0), (0, 0), (-2, 5), (-2, -4), (1e-300, 1), (1, 2), (2, 1)]
+    pairs += [(1.5, 1.5 * math.exp(chance.gauss(0, spread))) for spread in (0.01, 0.3, 5) for _ in range(100)]
+    cases = [(*pair, chance.random() < 0.5, chance.choice(["s", "B", "ops/s", "s/token"])) for pair in pairs]
+    worded = """async (cases) => {
+        const { signedChange, changeInWords, shareText } = await import("js/ratios.js");
+        return cases.map((one) => [
+            signedChange(...one), changeInWords(...one), shareText(Math.abs(one[1]), "±"),
+        ]);
+    }"""
+    assert visit(story).open("compare.html").evaluate(worded, cases) == [
+        [
+            change_text(before, after),
+            ratio_in_words(after / before if before else None, worse, unit),
+            share_text(abs(after), "±"),
+        ]
+        for before, after, worse, unit in cases
+    ]

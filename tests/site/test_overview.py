@@ -1,5 +1,6 @@
 """The overview, and the trend of the whole suite."""
 
+import random
 import re
 
 import pytest
@@ -80,3 +81,13 @@ def test_a_long_list_is_folded_and_all_of_it_can_be_found(repo, tmp_path, visit)
     assert (len(user.texts("#list summary")), user.texts("#list b")) == (35, [])
     user.open("index.html", {"q": "case199"}).locator("#list .spark path").wait_for(state="attached")
     assert user.texts("#list b") == ["group9.case199"]
+
+
+def test_one_lucky_run_at_the_release_does_not_make_a_trend(repo, tmp_path):
+    chance, commits = random.Random(1), repo.commits(40)
+    repo.git("tag", "v1", commits[36])
+    repo.git("push", "--quiet", "--tags")
+    series = {name: [chance.gauss(0.55 if at == 36 else 1, 0.01) for at in range(40)] for name in "abc"}
+    repo.push_history(commits, series)
+    badge = published(repo, commits, tmp_path / "site").folder / "badges/trend.svg"
+    assert "<title>since v1: no clear change</title>" in badge.read_text(encoding="utf-8")

@@ -1,8 +1,9 @@
 // One chart with its legend.
 import { OK } from "../data/tiles.js";
 import { el } from "../dom.js";
-import { day, joined, shareText, shortHash } from "../format.js";
+import { day, joined, shortHash } from "../format.js";
 import { changePill, paged, pointText } from "../parts.js";
+import { shareText } from "../ratios.js";
 import { spotlight } from "./plot.js";
 
 const LEGEND_ROWS = 12;

@@ -2,8 +2,9 @@
 import { hardwareAt, loadRuns, previousCommit } from "../data/catalog.js";
 import { FAILED } from "../data/tiles.js";
 import { el } from "../dom.js";
-import { counted, day, joined, ratioText, readable, shortHash } from "../format.js";
+import { counted, day, joined, readable, shortHash } from "../format.js";
 import { changePill, link, pointText, tagPills } from "../parts.js";
+import { signedChange } from "../ratios.js";
 import { commitUrl, compareUrl, suspectsUrl, webUrl } from "../site.js";
 
 const MOST_RUN_LINKS = 3;
@@ -13,7 +14,7 @@ export function describePoint(catalog, { line, point }, isPinned, lines) {
   const { commit } = point;
   const change = series.changes.find(({ at }) => at === commit.index);
   const before = change ? catalog.commits[change.from] : previousCommit(catalog, commit, [series.table]);
-  const step = point.previous && ratioText(point.value / point.previous.value);
+  const step = point.previous && signedChange(point.previous.value, point.value);
   const failsHere = ({ x, status }) => x === point.x && status === FAILED;
   const failing = point.status === FAILED ? lines.filter(({ inView }) => inView.some(failsHere)) : [];
   const spread =

@@ -5,7 +5,7 @@ export const ABSENT = 0;
 export const OK = 1;
 export const FAILED = 2;
 export const SKIPPED = 3;
-export const NO_POINT = { status: ABSENT, value: NaN, low: NaN, high: NaN, error: NaN, epoch: 0 };
+export const NO_POINT = { status: ABSENT, value: NaN, low: NaN, high: NaN, epoch: 0 };
 
 const SHARE_STEPS = 12;
 const SMALLEST_SHARE_EXPONENT = -16;
@@ -25,9 +25,7 @@ const loadTile = memoized(async (path) => {
   const tile = await load(path);
   const values = decode(tile.values, tile.width === 8 ? Float64Array : Float32Array);
   const epochs = decode(tile.epochs, Uint16Array);
-  const [statuses, below, above, errors] = [tile.status, tile.below, tile.above, tile.error].map((text) =>
-    decode(text),
-  );
+  const [statuses, below, above] = [tile.status, tile.below, tile.above].map((text) => decode(text));
   return (row, column) => {
     if (row >= tile.rows) return NO_POINT;
     const at = column * tile.rows + row;
@@ -35,7 +33,7 @@ const loadTile = memoized(async (path) => {
     const value = status === OK ? values[at] : NaN;
     const part = (codes) => Math.abs(value) * SHARES[codes[at] ?? 0];
     const [low, high] = [value - part(below), value + part(above)];
-    return { status, value, low, high, error: part(errors), epoch: epochs[at] ?? 0, exact: tile.width === 8 };
+    return { status, value, low, high, epoch: epochs[at] ?? 0, exact: tile.width === 8 };
   };
 });
 

@@ -1,5 +1,5 @@
 // Two commits side by side, or two machines or environments at one commit.
-import { compareCommits, compareTables } from "./compare/pairs.js";
+import { compareAcross, compareCommits, compareTables, upgrades } from "./compare/pairs.js";
 import { markdown } from "./compare/markdown.js";
 import { byVerdict, sections, tallies } from "./compare/report.js";
 import {
@@ -11,13 +11,13 @@ import {
   swapButton,
   tableField,
 } from "./compare/sides.js";
-import { copyButton, newSearchBox, tabs } from "../controls.js";
+import { copyButton, newSearchBox, tabs, toggle } from "../controls.js";
 import { loadCatalog } from "../data/catalog.js";
 import { el, fill, refill } from "../dom.js";
 import { matcher, seriesName, whole } from "../format.js";
 import { setTitle } from "../parts.js";
 import { diffUrl, pageUrl, publicUrl } from "../site.js";
-import { state, stateWith } from "../state.js";
+import { state, stateWith, update } from "../state.js";
 
 const MODES = [
   ["", "Two commits"],
@@ -81,6 +81,7 @@ export async function compareView(root) {
     setTitle(chosen.title);
     fill(
       summary,
+      chosen.offer,
       tallies(groups),
       remarks.filter(Boolean).map((note) => el("p.note", note)),
     );
@@ -98,15 +99,24 @@ async function commits(catalog) {
   });
   const fields = el("div.sides", commitField("Base", sides[0]), swap, commitField("Head", sides[1]));
   if (!base || !head) return { fields, lack: "Choose two measured commits." };
+  const found = upgrades(catalog, base, head);
+  const isAcross = state().has("across");
   return {
     fields,
-    key: `${base.sha} ${head.sha}`,
+    key: `${base.sha} ${head.sha} ${isAcross}`,
+    offer: found.length > 0 && acrossOffer(found, isAcross),
     title: `${nameOf(base)} → ${nameOf(head)}`,
     sha: head.sha,
     diff: diffUrl(base.sha, head.sha),
     showPlace: catalog.tables.length > 1,
-    compare: () => compareCommits(catalog, base, head),
+    compare: () => (isAcross ? compareAcross : compareCommits)(catalog, base, head),
   };
+}
+
+function acrossOffer(found, isAcross) {
+  const what = found.map(({ differences }) => differences.join(", ")).join("; ");
+  const button = toggle("Compare across it", isAcross, () => update({ across: !isAcross && "show" }));
+  return el("div.toolbar.note", el("p.grow", `The environment changed between these two: ${what}.`), button);
 }
 
 async function machines(catalog) {
@@ -128,6 +138,6 @@ async function machines(catalog) {
     key: `${side.commit.sha} ${base.key} ${head.key}`,
     title: `${base.label} → ${head.label} at ${nameOf(side.commit)}`,
     sha: side.commit.sha,
-    compare: () => compareTables(catalog, base, head, side.commit),
+    compare: () => compareTables(catalog, [base, side.commit], [head, side.commit]),
   };
 }

@@ -190,7 +190,7 @@ class Comparer:
         )
         for row in np.flatnonzero((was != OK) | (now != OK)).tolist():
             broken = failure and was[row] == OK and now[row] == ABSENT
-            outcome: _Outcome | None = ("failed", failure) if broken else _OUTCOMES.get((was[row], now[row]))
+            outcome: _Outcome | None = ("failed", failure) if broken else OUTCOMES.get((was[row], now[row]))
             if outcome:
                 before = float(table.points.values[row, base]) if was[row] == OK else None
                 after = float(table.points.values[row, head]) if now[row] == OK else None
@@ -207,7 +207,7 @@ def by_threshold(row: Row, threshold: float) -> Row:
 
 
 # By status at the base and at the head.
-_OUTCOMES: dict[tuple[int, int], _Outcome] = {
+OUTCOMES: dict[tuple[int, int], _Outcome] = {
     (OK, FAILED): ("failed", ""),
     (ABSENT, FAILED): ("failed", "it is new, and fails"),
     (SKIPPED, FAILED): ("failed", "it was skipped at the base"),

@@ -15,6 +15,7 @@ from benchpages.model import Series
 
 # Long enough to stay unambiguous in the largest repositories.
 RULE_HASH_LENGTH = 12
+MUTED = "a rule turns its alerts off"
 
 
 @dataclass(frozen=True)
@@ -79,7 +80,7 @@ class Policy:
     def ruled(self, row: Row, alert: bool, base: Commit, head: Commit) -> Row:
         """A judged row of a comparison, once the rules have had their say."""
         if row.verdict in ("regression", "improvement") and not alert:
-            return replace(row, verdict="inconclusive", reason="a rule turns its alerts off")
+            return replace(row, verdict="inconclusive", reason=MUTED)
         if row.verdict == "regression" and (rule := self.acceptance(row.series, base, head)):
             return replace(row, accepted=True, reason=rule.reason or "a rule accepts it")
         return row

@@ -11,7 +11,8 @@ from benchpages.analysis.model import Event
 from benchpages.ci.alerts import headline
 from benchpages.ci.api import SECONDS_TO_ANSWER
 from benchpages.errors import InputError, RemoteError
-from benchpages.reports.wording import SeriesNames, change_text, one_line, value_text
+from benchpages.ratios import change_text
+from benchpages.reports.wording import SeriesNames, one_line, value_text
 from benchpages.site.links import changes_url
 
 VARIABLE = "BENCHPAGES_WEBHOOK"

@@ -16,7 +16,8 @@ from benchpages.measure.bisection import CHANCE, Ending, Search
 from benchpages.measure.rounds import interleaved
 from benchpages.model import Result, Series, Submission
 from benchpages.operations.measuring import Meter, push, results_by_series, store
-from benchpages.reports.wording import change_text, one_line, strict_json, value_text
+from benchpages.ratios import change_text
+from benchpages.reports.wording import one_line, strict_json, value_text
 from benchpages.text import counted
 
 log = logging.getLogger(__name__)

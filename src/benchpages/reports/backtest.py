@@ -1,9 +1,10 @@
 """A backtest as text, Markdown or JSON."""
 
 from benchpages.analysis.backtest import Backtest, Failure
+from benchpages.ratios import change_text
 from benchpages.reports import markdown
 from benchpages.reports.comparison import row_json
-from benchpages.reports.wording import SeriesNames, change_text, columns, short, strict_json
+from benchpages.reports.wording import SeriesNames, columns, short, strict_json
 from benchpages.text import counted
 
 _HEADINGS = ["Commit", "Outcome", "Series", "Change", "Worst"]

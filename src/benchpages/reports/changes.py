@@ -9,10 +9,10 @@ from benchpages.analysis.events import worst_first
 from benchpages.analysis.model import Analysis, Change, Event, HardwareChange, RunnerChange
 from benchpages.analysis.policy import toml_rule
 from benchpages.history.model import Commit, History
+from benchpages.ratios import change_text
 from benchpages.reports import markdown
 from benchpages.reports.wording import (
     SeriesNames,
-    change_text,
     columns,
     one_line,
     short,

@@ -1,10 +1,10 @@
 """A comparison as text, Markdown or JSON."""
 
 from benchpages.analysis.comparison import Comparison, Row, RowVerdict
+from benchpages.ratios import change_text, share_text
 from benchpages.reports import markdown
 from benchpages.reports.wording import (
     SeriesNames,
-    change_text,
     columns,
     one_line,
     short,
@@ -83,14 +83,8 @@ def _figures(row: Row) -> list[str]:
         "failed" if row.verdict == "fixed" else value_text(row.before, row.unit),
         "failed" if row.verdict == "failed" else value_text(row.after, row.unit),
         change_text(row.before, row.after) if row.comparable else "",
-        _noise_text(row.noise),
+        share_text(row.noise, "±"),
     ]
-
-
-def _noise_text(share: float | None) -> str:
-    if share is None:
-        return ""
-    return f"±{share:.1%}" if share < 1 else change_text(1, 1 + share)
 
 
 def _verdict(row: Row) -> str:

@@ -20,22 +20,6 @@ def value_text(value: float | None, unit: str) -> str:
     return "-" if value is None else readable(value, unit)
 
 
-def change_text(before: float | None, after: float | None) -> str:
-    """`+12.5%`, `×3.1`, `from 0`. The sign is that of the difference, also for negative values."""
-    if before is None or after is None:
-        return ""
-    if before == after:
-        return "0%"
-    if before == 0:
-        return "from 0"
-    share = after / abs(before) - before / abs(before)
-    if abs(share) > 1e9:
-        return "from about 0"
-    if share >= 1 and before > 0:
-        return f"×{share + 1:,.{1 if share < 99 else 0}f}"
-    return f"{share:+.1%}"
-
-
 class SeriesNames:
     """Names that tell some series apart, and leave out what all of them share."""
 

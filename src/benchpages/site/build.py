@@ -19,7 +19,7 @@ from benchpages.site.views.board.charts import boards_of, write_boards
 from benchpages.site.views.board.picture import picture_of
 from benchpages.site.views.changes import write_changes
 from benchpages.site.views.commit import write_runs
-from benchpages.site.views.compare import write_evidence
+from benchpages.site.views.compare import write_estimates
 from benchpages.site.views.overview.page import write_overview
 
 # Each page, and the view in `js/views/` that draws on it.
@@ -95,6 +95,6 @@ def _write_views(
         "benchmarks": (yield from write_benchmarks(history, analysis, sheets)),
         "changes": (yield from write_changes(history, analysis, sheets)),
         "runs": (yield from write_runs(history, sheets)),
-        "evidence": (yield from write_evidence(history, sheets, settings)),
+        "estimates": (yield from write_estimates(history, sheets, settings)),
         "hostChanges": list(host_changes(history, analysis)),
     }

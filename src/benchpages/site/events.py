@@ -10,10 +10,10 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from benchpages import ratios
 from benchpages.analysis.events import worst_first
 from benchpages.analysis.model import Analysis, Change
 from benchpages.history.model import Commit, History
-from benchpages.site import wording
 from benchpages.site.data.sheets import Sheet
 
 # `ended` is an open regression in a series that is no longer measured.
@@ -112,7 +112,7 @@ def host_changes(history: History, analysis: Analysis) -> Iterator[Notice]:
     """Where series moved with the hardware or the runners. That is not held against the code."""
 
     def moved(ratio: float) -> str:
-        return f"The usual timings moved by {wording.ratio_text(ratio)}."
+        return f"The usual timings moved by {ratios.ratio_text(ratio)}."
 
     for one in analysis.hardware_changes:
         reason = f"From {one.before} to {one.after}. {moved(one.ratio)}"

@@ -7,6 +7,7 @@ from typing import Any
 import jinja2
 from jinja2.bccache import Bucket
 
+from benchpages import ratios
 from benchpages.config.site import SiteSettings
 from benchpages.errors import InputError
 from benchpages.history.model import Commit
@@ -17,6 +18,13 @@ from benchpages.units import readable
 
 # XML 1.0 has no way to write these.
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+# What a template calls as `words.NAME`.
+_WORDS = {
+    **vars(wording),
+    "change_text": ratios.ratio_in_words,
+    "ratio_text": ratios.ratio_text,
+    "share_text": ratios.share_text,
+}
 
 
 def web_url(url: str) -> str:
@@ -83,7 +91,7 @@ class Renderer:
         self._jinja.globals |= {
             "site": {"title": settings.title or "Benchmarks", **urls},
             "links": links,
-            "words": wording,
+            "words": _WORDS,
             "diff_url": diff_url,
             "counted": counted,
             "readable": readable,

@@ -1,4 +1,4 @@
-"""Names and figures as the pages show them. `site_templates/js/format.js` does the same in the browser."""
+"""Names, dates and values as the pages show them. `js/format.js` does the same in the browser."""
 
 import re
 from collections import Counter
@@ -26,41 +26,6 @@ def day(seconds: int) -> str:
 
 def timestamp(seconds: int) -> str:
     return moment(seconds).strftime("%Y-%m-%dT%H:%M:%SZ")
-
-
-def percent(share: float) -> str:
-    size = abs(share) * 100
-    return f"{size:.1f}%" if size < 9.95 else f"{size:,.0f}%"
-
-
-def ratio_text(ratio: float | None) -> str:
-    """`+32%`, `−4.1%`, `2.5×`."""
-    if ratio is None or not 0 <= ratio < 1e15:
-        return ""
-    if ratio >= 2:
-        return f"{ratio:.1f}×" if ratio < 9.95 else f"{ratio:,.0f}×"
-    if abs(ratio - 1) < 0.0005:
-        return "0%"
-    return ("+" if ratio > 1 else "−") + percent(ratio - 1)
-
-
-def share_text(share: float, sign: str = "") -> str:
-    """`±12%`; past doubling, `3.1×`."""
-    return ratio_text(1 + share) if share >= 1 else sign + percent(share)
-
-
-def change_text(ratio: float | None, worse: bool, unit: str = "") -> str:
-    """`32% slower`, `5.0× faster`: the word gives the direction, so there is no sign."""
-    words = ("faster", "slower") if unit == "s" or unit.endswith("/s") else ("better", "worse")
-    size = ratio_text(1 / ratio if ratio and 1e-15 < ratio <= 0.5 else ratio).lstrip("+−")
-    return f"{size} {words[worse]}".strip()
-
-
-def stated_percent(ratio: float | None) -> int | None:
-    """The size that `change_text` states, for a filter that must agree with it. `2.0×` is 100."""
-    if ratio is None or not 1e-15 < ratio < 1e15:
-        return None
-    return round(100 * (1 / ratio - 1 if ratio <= 0.5 else abs(ratio - 1)))
 
 
 def value_range(low: float, high: float, unit: str) -> str:

@@ -37,7 +37,14 @@ export function changeRow(catalog, change, { latestStart, remark } = {}) {
     name,
     chart,
     el("span.figure", `${readable(change.before, change.unit)} → ${readable(change.after, change.unit)}`),
-    el("span.delta", changePill(change), el("small", joined(state, change.gradual && "gradual", suspects))),
+    el(
+      "span.delta",
+      changePill(change),
+      el(
+        "small",
+        joined(state, change.gradual && "gradual", change.otherRunners && "may be the runner", suspects),
+      ),
+    ),
   );
 }
 

@@ -1,7 +1,7 @@
 // A whole comparison as Markdown that fits a comment.
-import { joined, ratioText, seriesName, whole } from "../../format.js";
+import { joined, seriesName, whole } from "../../format.js";
 import { pointText } from "../../parts.js";
-import { byVerdict, ratioOf, VERDICTS } from "./report.js";
+import { byVerdict, groupOf, signedChangeOf, VERDICTS } from "./report.js";
 
 // A comment on GitHub takes 65,536 characters. This leaves room for the writer's own words.
 const MOST_CHARACTERS = 60_000;
@@ -24,10 +24,10 @@ export function markdown({ title, showPlace }, { pairs, notes }, url) {
     );
     const cells = [
       name,
-      pointText(before, series.unit),
-      pointText(after, series.unit),
-      ratioText(ratioOf(pair)),
-      pair.verdict,
+      pointText(before, before.unit),
+      pointText(after, after.unit),
+      signedChangeOf(pair),
+      groupOf(pair),
     ];
     return `| ${cells.map(literal).join(" | ")} |`;
   };

@@ -1,12 +1,15 @@
 // A comparison as a page, and as Markdown.
 import { el, groupBy } from "../../dom.js";
-import { changeText, ratioText, shareText, whole } from "../../format.js";
+import { sizeOf, whole } from "../../format.js";
 import { fold, paged, pointText, seriesLink } from "../../parts.js";
+import { changeInWords, shareText, signedChange } from "../../ratios.js";
 
 // Worst first: the heading, and whether the rows show without a click.
 export const VERDICTS = new Map([
   ["failed", ["Failed", true]],
   ["regression", ["Worse", true]],
+  ["failing", ["Still failing", false]],
+  ["accepted", ["Accepted", true]],
   ["improvement", ["Better", true]],
   ["fixed", ["Fixed", true]],
   ["inconclusive", ["Inconclusive", false]],
@@ -16,21 +19,32 @@ export const VERDICTS = new Map([
 ]);
 const ALWAYS_COUNTED = ["regression", "improvement", "inconclusive", "unchanged"];
 
-export const ratioOf = ({ before, after }) => (before.value === after.value ? 1 : after.value / before.value);
-const sizeOf = ({ worse = 0 }) => Math.min(Math.abs(worse), Number.MAX_VALUE);
+/** The command's verdict, but that accepted regressions and failures on both sides are set apart. */
+export const groupOf = (pair) => (pair.accepted ? "accepted" : pair.stillFails ? "failing" : pair.verdict);
 
-/** [verdict, pairs] for every verdict, worst first. */
+const isMeasured = ({ before, after, isApart }) => !isApart && !Number.isNaN(before.value + after.value);
+const sizeOfPair = (pair) =>
+  isMeasured(pair) && pair.after.value !== pair.before.value
+    ? sizeOf({ ratio: pair.after.value / pair.before.value })
+    : 0;
+
+export const signedChangeOf = (pair) =>
+  isMeasured(pair) ? signedChange(pair.before.value, pair.after.value) : "";
+
+/** [group, pairs] for every group, worst first. */
 export function byVerdict(pairs) {
   const groups = groupBy(
-    pairs.toSorted((a, b) => Boolean(b.lasting) - Boolean(a.lasting) || sizeOf(b) - sizeOf(a)),
-    (pair) => pair.verdict,
+    pairs.toSorted((a, b) => sizeOfPair(b) - sizeOfPair(a)),
+    groupOf,
   );
   return [...VERDICTS.keys()].map((verdict) => [verdict, groups.get(verdict) ?? []]);
 }
 
 export function tallies(groups) {
   const tally = ([verdict, { length }]) => {
-    const colour = length ? ({ failed: "regression", fixed: "improvement" }[verdict] ?? verdict) : "muted";
+    const colour = length
+      ? ({ failed: "regression", failing: "regression", fixed: "improvement" }[verdict] ?? verdict)
+      : "muted";
     return el("li.card", el(`p.big.${colour}`, whole(length)), el("p.label", VERDICTS.get(verdict)[0]));
   };
   return el(
@@ -44,35 +58,39 @@ export function sections(groups, { sha, showPlace, openAll }) {
   return filled.map(([verdict, pairs], at) => {
     const [heading, open] = VERDICTS.get(verdict);
     const rows = () => paged(el("ul.rows"), pairs, (pair) => pairRow(pair, sha, showPlace), 25);
-    const isTelling = verdict === "inconclusive" && pairs[0].lasting;
-    const isOpen = open || openAll || Boolean(isTelling) || (at === 0 && verdict !== "unchanged");
+    const isOpen = open || openAll || (at === 0 && verdict !== "unchanged");
     const section = fold(".card", [heading, el("span.count", whole(pairs.length))], rows, isOpen);
     section.dataset.verdict = verdict;
     return section;
   });
 }
 
-function changeOf(pair) {
-  const decided = pair.verdict === "regression" || pair.verdict === "improvement";
-  return decided ? changeText(ratioOf(pair), pair.verdict, pair.series.unit) : ratioText(ratioOf(pair));
-}
-
-function remarkOf({ verdict, reason, limit, lasting }) {
-  const noise = limit > 0 && shareText(Math.expm1(limit), "±");
-  if (verdict === "inconclusive" && lasting) return `history shows a lasting ${lasting}`;
-  return reason || (noise && `${verdict === "inconclusive" ? "within " : ""}noise ${noise}`);
-}
-
+/** The runner can move the two values against the verdict. Then they are given as measured, and a remark says so. */
 function pairRow(pair, sha, showPlace) {
-  const { series, table, verdict } = pair;
+  const { series, table, verdict, before, after, noise } = pair;
+  const group = groupOf(pair);
+  const isChange = verdict === "regression" || verdict === "improvement";
+  const looksWorse = after.value > before.value === (series.better === "lower");
+  const isMasked = isChange && (after.value === before.value || looksWorse !== (verdict === "regression"));
+  const text =
+    isChange && !isMasked
+      ? changeInWords(before.value, after.value, looksWorse, after.unit)
+      : signedChangeOf(pair);
+  const remark =
+    pair.reason ||
+    (isMasked && "the runs around these two show the opposite") ||
+    (noise > 0 && `${verdict === "inconclusive" ? "within " : ""}noise ${shareText(noise, "±")}`);
   return el(
     "li.change.compared",
     seriesLink(series, table, { place: showPlace ? table.label : "", sha }),
-    el("span.figure", `${pointText(pair.before, series.unit)} → ${pointText(pair.after, series.unit)}`),
+    el("span.figure", `${pointText(before, before.unit)} → ${pointText(after, after.unit)}`),
     el(
       "span.delta",
-      el(verdict === "unchanged" ? "span.muted" : `span.pill.${verdict}`, changeOf(pair) || verdict),
-      el("small", remarkOf(pair)),
+      el(
+        group === "unchanged" ? "span.muted" : `span.pill.${group === "failing" ? "failed" : group}`,
+        text || group,
+      ),
+      el("small", remark),
     ),
   );
 }

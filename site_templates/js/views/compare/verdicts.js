@@ -1,92 +1,89 @@
-// A cautious form of `benchpages compare`. Either may be inconclusive where the other decides, but where both
-// decide they agree.
+// Looks verdicts up in what `benchpages/site/views/compare.py` published. Nothing is estimated here.
+import { load, memoized } from "../../data/load.js";
 import { ABSENT, FAILED, OK } from "../../data/tiles.js";
-import { median } from "./noise.js";
 
-// A log ratio that is believed where nothing is known of the noise, or where the hardware differs.
-const BLIND_MARGIN = 0.5;
-const STANDARD_ERRORS = 5;
-// The runner is estimated from series that show at least this share of its effect, if there are so many.
-const LEAST_SENSITIVITY = 0.3;
-const LEAST_WITNESSES = 5;
-// The share of the runner's effect that its correction may miss.
-const CORRECTION_ERROR = 0.5;
-const DIVIDED = 0.15;
-// Values come with seven digits, so a difference this close to the threshold could be on either side of it.
-const ROUNDING = 1e-6;
-
-/** The log ratio, where more is worse; infinite from, to or across zero. */
-function worsening({ before, after, series }) {
-  if (before.value === after.value) return 0;
-  const size = before.value * after.value > 0 ? Math.abs(Math.log(after.value / before.value)) : Infinity;
-  return after.value > before.value === (series.better === "lower") ? size : -size;
+/** What is known of one table's series, with the command's own words. */
+export async function loadKnowledge(catalog, table) {
+  const paths = [catalog.estimates.words, catalog.estimates.tables[table.number]];
+  const [words, known] = await Promise.all(paths.map(load));
+  const slotsOf = memoized((slots) => new Set(slots));
+  return { ...known, words, doubts: new Map(words.doubts), has: (slots, slot) => slotsOf(slots).has(slot) };
 }
 
-function byStatus({ before, after }, { acrossTables, failure }) {
-  if (after.status === FAILED) return { verdict: before.status === FAILED ? "unchanged" : "failed" };
+/** Of a pair that lacks a value on a side. `failure` is why the head's run failed, if it did. Null: it is no row. */
+export function byStatus({ words }, { before, after }, failure) {
   if (failure && before.status === OK && after.status === ABSENT)
-    return { verdict: "failed", reason: "the run failed" };
-  if (after.status !== OK) return { verdict: "removed" };
-  if (before.status !== OK) return { verdict: before.status === FAILED ? "fixed" : "added" };
-  if (before.epoch === after.epoch || acrossTables) return null;
-  return { verdict: "inconclusive", reason: "a break lies between" };
+    return { verdict: "failed", reason: failure };
+  const found = words.outcomes.find(([was, is]) => was === before.status && is === after.status);
+  return found
+    ? { verdict: found[2], reason: found[3], stillFails: before.status === FAILED && after.status === FAILED }
+    : null;
 }
 
-function runnerOf(pairs) {
-  const witnesses = pairs.filter(
-    ({ worse, sensitivity }) => Number.isFinite(worse) && sensitivity >= LEAST_SENSITIVITY,
-  );
-  if (witnesses.length < LEAST_WITNESSES) return { effect: 0, fastest: 0, scatter: 0, known: false };
-  const effects = Float64Array.from(witnesses, ({ worse, sensitivity }) => worse / sensitivity).sort();
-  const effect = median(effects);
-  const scatter =
-    1.48 * median(witnesses.map(({ worse, sensitivity }) => Math.abs(worse - sensitivity * effect)));
-  return { effect, fastest: effects[effects.length >> 3], scatter, known: true };
+function estimateAt({ estimates }, slot, column) {
+  const [, low, high, tolerance, era, doubt] = estimates[slot].findLast(([first]) => first <= column) ?? [];
+  return { low, high, tolerance, era, doubt };
 }
 
-async function byValue(pair, runner, { hardwareDiffers, noiseOf }) {
-  const { before, after, worse, sensitivity } = pair;
-  const threshold = Math.log1p(pair.threshold);
-  const shared = sensitivity * runner.effect;
-  const own = worse - shared;
-  const unsure = (reason, limit) => ({ verdict: "inconclusive", reason, limit });
-  if (Math.abs(worse) <= threshold + ROUNDING) {
-    const isUnder = worse === 0 || Math.abs(worse) < threshold - ROUNDING;
-    // Where the suite is divided, the runner may be what its faster part shows.
-    const mayBeHidden =
-      own - CORRECTION_ERROR * Math.min(shared, 0) > threshold ||
-      worse - sensitivity * runner.fastest > Math.max(threshold, DIVIDED);
-    return isUnder && !mayBeHidden ? { verdict: "unchanged" } : unsure("the runner may hide a change");
-  }
-  if (!pair.alert) return unsure("alerts are off");
-  const exposed = hardwareDiffers && sensitivity > 0;
-  if (exposed && !runner.known) return unsure("the hardware differs");
-  if (own * Math.sign(worse) <= threshold)
-    return unsure(exposed ? "the hardware differs" : "the whole run moved alike");
-  const noise = await noiseOf(pair);
-  const error = Math.hypot(before.error / before.value || 0, after.error / after.value || 0);
-  const chance = Math.max(
-    noise ?? BLIND_MARGIN,
-    STANDARD_ERRORS * Math.max(error, sensitivity && runner.scatter),
-    exposed ? BLIND_MARGIN : 0,
-  );
-  const limit = Math.hypot(chance, CORRECTION_ERROR * shared);
-  if (Math.min(Math.abs(own), Math.abs(worse)) <= limit)
-    return noise === null ? unsure("its noise is not known yet") : unsure("", limit);
-  return { verdict: worse > 0 ? "regression" : "improvement", limit: noise === null ? undefined : limit };
+/** Of two commits of one table, at these columns. It reads the estimates as `analysis/estimates.py` does. */
+export function byEstimates(known, { series, before, after }, columns) {
+  if (before.epoch !== after.epoch)
+    return {
+      verdict: "inconclusive",
+      reason: before.unit === after.unit ? "a new version or a break parts the two" : "its unit changed",
+      isApart: true,
+    };
+  const [base, head] = columns.map((column) => estimateAt(known, series.slot, column));
+  const noise = known.margin[series.slot];
+  if (head.low - base.high > base.tolerance) return { verdict: "regression", noise };
+  if (base.low - head.high > head.tolerance) return { verdict: "improvement", noise };
+  const isSame = Object.keys(base).every((field) => base[field] === head[field]);
+  if (base.era !== head.era) return { verdict: "inconclusive", reason: known.words.otherHardware };
+  if (!isSame && (head.high - base.low > base.tolerance || base.high - head.low > head.tolerance))
+    return {
+      verdict: "inconclusive",
+      reason: known.doubts.get(head.doubt || base.doubt) ?? known.words.doubts[0][1],
+    };
+  return {
+    verdict: "unchanged",
+    noise,
+    reason: exceeds(before, after, known.threshold[series.slot]) && known.words.withinNoise,
+  };
 }
 
-/**
- * Gives each pair of one table a verdict, and returns the runner's effect as a log ratio.
- * Between two tables the difference of the machines is the question, so nothing is put down to the runner.
- */
-export async function judge(pairs, question) {
-  const measured = [];
-  for (const pair of pairs) {
-    Object.assign(pair, byStatus(pair, question));
-    if (!pair.verdict) measured.push(Object.assign(pair, { worse: worsening(pair) }));
-  }
-  const runner = runnerOf(question.acrossTables ? [] : measured);
-  await Promise.all(measured.map(async (pair) => Object.assign(pair, await byValue(pair, runner, question))));
-  return runner.effect;
+const exceeds = ({ value: a }, { value: b }, share) =>
+  Math.abs(b - a) > share * Math.min(Math.abs(a), Math.abs(b));
+
+/** Of two tables, which no estimate joins: the two values must differ by more than either side's noise. */
+export function byMargins(sides, { series, before, after }) {
+  const largest = (share) => Math.max(...sides.map(({ known, series: { slot } }) => share(known, slot)));
+  const noise = largest((known, slot) => known.margin[slot] ?? known.marginIfUnknown);
+  const isKnown = sides.every(({ known, series: { slot } }) => known.margin[slot] !== null);
+  if (
+    !exceeds(
+      before,
+      after,
+      largest((known, slot) => known.threshold[slot]),
+    )
+  )
+    return { verdict: "unchanged" };
+  if (!exceeds(before, after, noise))
+    return isKnown
+      ? { verdict: "inconclusive", noise }
+      : { verdict: "inconclusive", reason: "its noise is not known yet" };
+  const isWorse = after.value > before.value === (series.better === "lower");
+  return { verdict: isWorse ? "regression" : "improvement", noise: isKnown ? noise : null };
+}
+
+/** A verdict once the config's rules have had their say. */
+export function ruled(known, { slot }, judged, [base, head]) {
+  const isChange = ["regression", "improvement"].includes(judged.verdict);
+  if (isChange && known.has(known.muted, slot)) return { verdict: "inconclusive", reason: known.words.muted };
+  const covers = ({ revision, position }) =>
+    (position !== null && base.position < position && position <= head.position) ||
+    head.tags.includes(revision) ||
+    (revision.length >= 4 && head.sha.startsWith(revision.toLowerCase()));
+  const rule =
+    judged.verdict === "regression" && known.accepts.find((one) => covers(one) && known.has(one.slots, slot));
+  return rule ? { ...judged, accepted: true, reason: rule.reason } : judged;
 }

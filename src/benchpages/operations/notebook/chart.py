@@ -7,6 +7,7 @@ from typing import Any
 import altair as alt
 import numpy as np
 
+from benchpages import ratios
 from benchpages.analysis.model import Analysis
 from benchpages.config.boards import BoardChart
 from benchpages.errors import InputError
@@ -76,7 +77,7 @@ def _records(history: History, analysis: Analysis, member: Member) -> list[tuple
             ("levels", unit_at(first), {"date": date_at(first), "until": date_at(last), "value": value})
         )
     for change in (one for one in analysis.changes if one.series == member.series):
-        text = wording.change_text(change.ratio, change.verdict == "regression", change.unit)
+        text = ratios.ratio_in_words(change.ratio, change.verdict == "regression", change.unit)
         record = {
             "date": wording.timestamp(change.commit.date),
             "before": change.before,

@@ -73,8 +73,6 @@ def _planes(table: Table, order: NDArray[np.intp], columns: slice) -> dict[str, 
     if not is_blank(points.low):
         planes["below"] = _shares(values - points.low[order, columns], values)
         planes["above"] = _shares(points.high[order, columns] - values, values)
-    if not is_blank(points.error):
-        planes["error"] = _shares(points.error[order, columns], values)
     return planes
 
 

@@ -5,12 +5,12 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
+from benchpages import ratios
 from benchpages.analysis.events import worst_first
 from benchpages.analysis.model import Analysis, Change
 from benchpages.analysis.policy import RULE_HASH_LENGTH, toml_rule
 from benchpages.config.rules import exact_pattern
 from benchpages.history.model import History
-from benchpages.site import wording
 from benchpages.site.data.files import Writing, write_data
 from benchpages.site.data.sheets import Sheet
 from benchpages.site.events import Notice, SiteEvent, breaks_in, events_of, failures_of, host_changes
@@ -32,11 +32,12 @@ def step_of(history: History, change: Change, unconfirmed: bool) -> dict[str, ob
         "before": change.before,
         "after": change.after,
         "ratio": change.ratio,
-        "text": wording.change_text(change.ratio, change.verdict == "regression", change.unit),
+        "text": ratios.ratio_in_words(change.ratio, change.verdict == "regression", change.unit),
         "verdict": change.verdict,
         "state": "unconfirmed" if unconfirmed else change.state,
         "confidence": round(change.confidence, 2),
         "gradual": change.gradual,
+        "otherRunners": change.other_runners,
     }
 
 
@@ -64,7 +65,7 @@ def _of_changes(history: History, analysis: Analysis, sheets: list[Sheet]) -> It
                     "kind": event.kind_of(change),
                     "unit": sheets[change.table].table.shown_unit(change.row, change.unit),
                     "rank": ranks[id(change)],
-                    "percent": wording.stated_percent(change.ratio),
+                    "percent": ratios.stated_percent(change.ratio),
                 }
                 for change in event.changes
             ],

@@ -1,26 +1,59 @@
-"""What the comparison of two commits looks up."""
+"""All that the page needs to give the verdicts of `benchpages compare`: it only looks them up."""
 
 import numpy as np
 
-from benchpages.analysis.policy import Policy
+from benchpages.analysis import compare
+from benchpages.analysis.policy import MUTED, Policy
 from benchpages.config.settings import Settings
 from benchpages.history.model import History
-from benchpages.model import is_timing
 from benchpages.site.data.files import Writing, figures, write_data
 from benchpages.site.data.sheets import Sheet
 
+# Between two tables, a series whose noise is not known must differ by this share.
+MARGIN_IF_UNKNOWN = 0.5
 
-def write_evidence(history: History, sheets: list[Sheet], settings: Settings) -> Writing[list[str]]:
-    """Returns a file for each table."""
-    policy, paths = Policy(history, settings), []
+
+def write_estimates(history: History, sheets: list[Sheet], settings: Settings) -> Writing[dict[str, object]]:
+    """Returns the file of the command's outcomes and reasons, and a file for each table."""
+    policy, tables = Policy(history, settings), []
     for sheet in sheets:
-        found, order = sheet.analysis, sheet.order
-        rules = policy.for_rows(sheet.table.series)
-        evidence = {
-            "threshold": rules.threshold[order].tolist(),
-            "alert": rules.alert[order].tolist(),
-            "sensitivity": [int(is_timing(sheet.table.units[row])) for row in order],
-            "runner": figures(np.log(found.runner[: sheet.drawn])),
-        }
-        paths.append((yield from write_data(sheet.key, f"{sheet.key}-evidence", evidence)))
-    return paths
+        tables.append(
+            (
+                yield from write_data(
+                    sheet.key, f"{sheet.key}-estimates", _of_table(history, sheet, policy, settings)
+                )
+            )
+        )
+    words = {
+        "outcomes": [(*statuses, *outcome) for statuses, outcome in compare.OUTCOMES.items()],
+        "doubts": list(compare.DOUBTS.items()),
+        "otherHardware": compare.OTHER_HARDWARE,
+        "withinNoise": compare.WITHIN_NOISE,
+        "muted": MUTED,
+    }
+    return {"words": (yield from write_data("found", "words", words)), "tables": tables}
+
+
+def _of_table(history: History, sheet: Sheet, policy: Policy, settings: Settings) -> dict[str, object]:
+    """Each list is by slot."""
+    found, order = sheet.analysis, sheet.order
+    series = [sheet.table.series[row] for row in order.tolist()]
+    rules = policy.for_rows(series)
+    estimates = np.column_stack([found.estimates.columns, found.estimates.fields]).tolist()
+    starts = np.searchsorted(found.estimates.rows, np.arange(len(order) + 1)).tolist()
+    return {
+        "estimates": [estimates[starts[row] : starts[row + 1]] for row in order.tolist()],
+        "threshold": rules.threshold.tolist(),
+        "margin": figures(found.margin[order]),
+        "marginIfUnknown": MARGIN_IF_UNKNOWN,
+        "muted": np.flatnonzero(~rules.alert).tolist(),
+        "accepts": [
+            {
+                "revision": rule.commit,
+                "position": history.position(rule.commit),
+                "reason": rule.reason,
+                "slots": [slot for slot, one in enumerate(series) if rule.selects(one)],
+            }
+            for rule in settings.accepts
+        ],
+    }

@@ -6,6 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
+from benchpages import ratios
 from benchpages.analysis.model import Analysis
 from benchpages.history.model import History
 from benchpages.site import wording
@@ -195,7 +196,7 @@ def _table(picture: Picture, analysis: Analysis, chart: Chart, lines: list[Line]
             x, line = left + width * (at + 1), cells.get((row, column))
             picture.write(x, picture.height - 14, line.text() if line else "–", "strong end")
             if line and (change := last_changes.get(line.member.series)):
-                text = wording.change_text(change.ratio, change.verdict == "regression", change.unit)
+                text = ratios.ratio_in_words(change.ratio, change.verdict == "regression", change.unit)
                 picture.write(
                     x,
                     picture.height,

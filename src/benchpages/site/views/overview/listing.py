@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from benchpages import ratios
 from benchpages.analysis.events import worst_first
 from benchpages.analysis.model import Analysis, Change, size_of
 from benchpages.history.model import History
@@ -150,7 +151,7 @@ class _Facts:
             return "", "", None
         rank, worst = min(found)
         return (
-            wording.change_text(worst.ratio, True, worst.unit),
+            ratios.ratio_in_words(worst.ratio, True, worst.unit),
             f"since {wording.day(worst.commit.date)}",
             rank,
         )
@@ -174,20 +175,20 @@ class _Facts:
             return "", "", "", 0
         mean = min(sum(moves) / len(moves), 99)
         sign = 1 if self._tables[members[0][0]].better[members[0][1]] == "lower" else -1
-        return wording.ratio_text(math.exp(mean)), "", "", round(sign * mean * 100)
+        return ratios.ratio_text(math.exp(mean)), "", "", round(sign * mean * 100)
 
     def _net(self, member: Member) -> tuple[bool, float, str] | None:
         """Whether its lasting changes add up to worse, by how much, and in words. None if they cancel."""
         changes = self._lasting[member]
-        ratios = [change.ratio for change in changes if change.ratio is not None and change.ratio > 0]
-        if len(ratios) < len(changes) or any(change.before < 0 for change in changes):
+        steps = [change.ratio for change in changes if change.ratio is not None and change.ratio > 0]
+        if len(steps) < len(changes) or any(change.before < 0 for change in changes):
             ratio, worse = changes[-1].ratio, changes[-1].verdict == "regression"
         else:
-            ratio = math.prod(ratios)
+            ratio = math.prod(steps)
             worse = (ratio > 1) == (self._tables[member[0]].better[member[1]] == "lower")
             if size_of(ratio) < min(change.size for change in changes) / 2:
                 return None
-        return worse, size_of(ratio), wording.change_text(ratio, worse, changes[-1].unit)
+        return worse, size_of(ratio), ratios.ratio_in_words(ratio, worse, changes[-1].unit)
 
 
 def _among(count: int, members: list[Member]) -> str:

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from benchpages import ratios
 from benchpages.analysis.model import Analysis, Change
 from benchpages.history.model import Commit, History
 from benchpages.site import wording
@@ -49,6 +50,7 @@ def write_overview(history: History, analysis: Analysis, sheets: list[Sheet]) ->
         "history": history,
         "sheets": sheets,
         "attention": attention,
+        "caveat": analysis.caveat,
         "around": partial(around, history),
         "trend": summary,
         "releases": [(tag, history.commits[index]) for tag, index in releases_of(history)[-2:]],
@@ -57,7 +59,7 @@ def write_overview(history: History, analysis: Analysis, sheets: list[Sheet]) ->
         "row_count": len(entries),
         "list_file": (yield from write_data("list", "list", listing)),
         "feed": _feed(analysis),
-        "badges": _badges(attention, summary),
+        "badges": _badges(attention, summary, judged=not analysis.caveat),
     }
 
 
@@ -70,9 +72,9 @@ def _summary(trend: Trend) -> dict[str, Any]:
         "head": window.head_commit,
         "since": window.tag or wording.day(window.base_commit.date),
         "commits": len(window.commits) - 1 - window.base,
-        "change": wording.ratio_text(ratio),
+        "change": ratios.ratio_text(ratio),
         "verdict": verdict,
-        "headline": wording.change_text(ratio, ratio > 1) if verdict else "no clear change",
+        "headline": ratios.ratio_in_words(ratio, ratio > 1) if verdict else "no clear change",
         **_trend_chart(trend),
     }
 
@@ -104,11 +106,14 @@ def _feed(analysis: Analysis) -> list[tuple[Commit, Commit, list[Change]]]:
     return [(event.before_commit, event.commit, event.changes) for event in events[:FEED_ENTRIES]]
 
 
-def _badges(attention: Attention, trend: dict[str, Any] | None) -> dict[str, tuple[str, str, str]]:
+def _badges(
+    attention: Attention, trend: dict[str, Any] | None, judged: bool
+) -> dict[str, tuple[str, str, str]]:
     """By file name: the label, the message and the verdict that colours it."""
     troubles = [counted(attention.regressed, "regression")] if attention.regressed else []
     troubles += [f"{attention.failing:,} failing"] if attention.failing else []
-    status = (", ".join(troubles), "regression") if troubles else ("no regressions", "improvement")
+    calm = ("no regressions", "improvement") if judged else ("too few runs to judge", "")
+    status = (", ".join(troubles), "regression") if troubles else calm
     moved = ("performance", "no trend yet", "")
     if trend:
         moved = (f"since {trend['since']}", trend["headline"], trend["verdict"])

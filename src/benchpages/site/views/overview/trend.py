@@ -1,7 +1,8 @@
 """How the suite, and each series, moved since the last release.
 
-The suite's index is a chained geometric mean: from commit to commit it moves by the mean step of the series
-that go on. So a benchmark that is added, removed or redefined does not move it.
+The suite's index is a chained geometric mean of levels: from commit to commit it moves by the mean step of
+the levels of the series that go on. So neither one lucky run nor a benchmark that is added, removed or
+redefined moves it.
 """
 
 from bisect import bisect_right
@@ -11,6 +12,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from benchpages.analysis.estimates import ERA, HIGH, LOW, UNIT
 from benchpages.analysis.model import Analysis
 from benchpages.history.model import Commit, History
 from benchpages.site import sparklines
@@ -23,8 +25,8 @@ DEFAULT_COMMITS = 100
 # Small charts show at least this many commits, in at most this many points.
 LEAST_COMMITS = 30
 MOST_POINTS = 40
-# Each end of a change is the median of at most this many points on either side of one.
-REACH = 3
+# A smaller change of the whole suite, as a log ratio, is not worth a colour.
+LEAST_CHANGE = 0.005
 # Points at a time, which bounds the memory.
 CHUNK = 250_000
 
@@ -70,22 +72,29 @@ def trend_of(history: History, analysis: Analysis, sheets: list[Sheet]) -> Trend
         changes.append(np.full(len(sheet.order), np.nan))
         shapes.append(np.full((len(sheet.order), len(edges)), np.nan, np.float32))
         signs = np.array([1 if better == "lower" else -1 for better in sheet.table.better])
+        step_rows, places, sizes = _level_steps(sheet, window)
         for rows, steps, measured, positive in _steps(sheet, window, moved):
             begun = np.logical_or.accumulate(measured, axis=1)
             going = np.logical_or.accumulate(measured[:, ::-1], axis=1)[:, ::-1]
-            total += (steps * (signs[rows] * positive)[:, None]).sum(axis=0)
-            members[1:] += (begun[:, :-1] & going[:, 1:])[positive].sum(axis=0)
+            counted = begun[:, :-1] & going[:, 1:] & positive[:, None]
+            members[1:] += counted.sum(axis=0)
+            own = (step_rows >= rows.start) & (step_rows < rows.stop)
+            worsening = np.zeros(steps.shape)
+            np.add.at(worsening, (step_rows[own] - rows.start, places[own]), sizes[own])
+            total[1:] += (worsening[:, 1:] * counted).sum(axis=0)
+            since = worsening[:, window.base + 1 :].sum(axis=1)
+            # With too few points to know its noise, a series cannot be said to have stayed level.
+            judged = ~np.isnan(sheet.analysis.noise[rows]) | (since != 0)
+            comparable = counted[:, window.base :].any(axis=1) & judged
+            changes[-1][rows] = np.where(comparable, since * signs[rows], np.nan)
             levels = steps.cumsum(axis=1)
-            comparable = positive & (measured.sum(axis=1) > 1) & going[:, window.base + 1]
-            then, since = _ends(levels, window.base)
-            changes[-1][rows] = np.where(comparable, since - then, np.nan)
             with np.errstate(invalid="ignore"):
                 sums = np.add.reduceat(levels * measured, edges, axis=1)
                 shapes[-1][rows] = sums / np.add.reduceat(measured, edges, axis=1, dtype=np.intp)
     index = (total / np.maximum(members, 1)).cumsum()
-    base, now = (float(level[0]) for level in _ends(index[None], window.base))
-    change = now - base
-    return Trend(window, index, base, change, _is_noise(change, index, window.base), changes, shapes)
+    base = float(index[window.base])
+    change = float(index[-1]) - base
+    return Trend(window, index, base, change, abs(change) < LEAST_CHANGE, changes, shapes)
 
 
 def _window(history: History) -> Window | None:
@@ -101,7 +110,7 @@ def _window(history: History) -> Window | None:
     base = (
         bisect_right(positions, release.position) - 1 if release else max(len(line) - 1 - DEFAULT_COMMITS, 0)
     )
-    start = max(min(base - REACH, len(line) - LEAST_COMMITS), 0)
+    start = max(min(base, len(line) - LEAST_COMMITS), 0)
     tag = release.tags[-1] if release else ""
     ends = history.commits[line[base]], history.commits[line[-1]]
     return Window(np.array(line[start:]), base - start, tag, *ends)
@@ -135,19 +144,16 @@ def _steps(
         yield rows, steps, measured, np.asarray(~(values <= 0).any(axis=1))
 
 
-def _reach(size: int, base: int) -> int:
-    """Few commits since the base leave no room for a median."""
-    return min((size - 1 - base) // 6, REACH)
+def _level_steps(sheet: Sheet, window: Window) -> tuple[NDArray[np.intp], NDArray[np.intp], Floats]:
+    """The row of each step of a level, its place in the window, and its log ratio, where more is worse.
 
-
-def _ends(levels: Floats, base: int) -> tuple[Floats, Floats]:
-    """Each row's level at the base, and now."""
-    reach = _reach(levels.shape[1], base)
-    then, now = levels[:, max(base - reach, 0) : base + reach + 1], levels[:, -2 * reach - 1 :]
-    return np.median(then, axis=1), np.median(now, axis=1)
-
-
-def _is_noise(change: float, index: Floats, base: int) -> bool:
-    """Under two standard errors of a difference of medians, or under half a percent."""
-    scatter = 1.48 * float(np.median(np.abs(np.diff(index)))) if len(index) >= 10 else 0
-    return bool(abs(change) < max(2 * 1.25 * scatter / (2 * _reach(len(index), base) + 1) ** 0.5, 0.005))
+    Estimates that are in doubt are passed over. There is no step across a break or a change of hardware.
+    """
+    table, estimates = sheet.table, sheet.analysis.estimates
+    sure = (estimates.fields[:, LOW] == estimates.fields[:, HIGH]) & table.on_line[estimates.columns]
+    rows, columns, fields = estimates.rows[sure], estimates.columns[sure], estimates.fields[sure]
+    commits = table.commits[columns[1:]]
+    alike = np.diff([rows, table.epochs[rows, columns], fields[:, ERA]]) == 0
+    kept = alike.all(axis=0) & (commits > window.commits[0])
+    sizes = np.diff(fields[:, LOW])[kept] * UNIT
+    return rows[1:][kept].astype(np.intp), np.searchsorted(window.commits, commits[kept]), sizes
