@@ -5,9 +5,27 @@
 <id>{{ urn }}:{{ history.line[0].sha if history.line else "regressions" }}</id>
 <title>{{ site.title }}: regressions</title>
 <author><name>{{ site.title }}</name></author>
-<updated>{{ words.timestamp(feed | map(attribute="1.date") | max | default(0)) }}</updated>
+<updated>{{ words.timestamp((feed | map(attribute="1.date") | list + feed_failures | map(attribute="commit.date") | list) | max | default(0)) }}</updated>
 <link rel="self" href="{{ home }}regressions.xml"/>
 <link href="{{ links.changes_url(home) }}"/>
+{% for failure in feed_failures %}
+{% set failing = failure.reasons | list %}
+<entry>
+<id>{{ urn }}:failure:{{ failure.commit.sha }}</id>
+<title>{{ words.short_name(failing[0].benchmark) }}{{ ", and %d more," % (failing | length - 1) if failing | length > 1 }} began to fail at {{ failure.commit.sha[:8] }}</title>
+<updated>{{ words.timestamp(failure.commit.date) }}</updated>
+<link href="{{ links.series_url(home, failing[0], failure.commit.sha) }}"/>
+<content type="xhtml"><div xmlns="http://www.w3.org/1999/xhtml">
+<p>{{ failure.commit.subject }}</p>
+<ul>
+{% for series in failing[:10] %}
+<li>{{ series.name }} on {{ series.machine }}{{ ": " ~ failure.reasons[series] if failure.reasons[series] }}</li>
+{% endfor %}
+{% if failing | length > 10 %}<li>and {{ failing | length - 10 }} more</li>{% endif %}
+</ul>
+</div></content>
+</entry>
+{% endfor %}
 {% for before, commit, changes in feed %}
 {# Open ones come first, so the title names a state only when none is left open. #}
 {% set worst = changes[0] %}

@@ -9,6 +9,7 @@ import numpy as np
 
 from benchpages.analysis.estimates import Estimator, Jump
 from benchpages.analysis.events import fold
+from benchpages.analysis.failures import open_failures
 from benchpages.analysis.figures import level_lines
 from benchpages.analysis.fit import STEP_PRICE, Fit
 from benchpages.analysis.levels import Points, best_levels
@@ -73,6 +74,7 @@ def analyse(
         ),
         renames=likely_renames(history),
         caveat=caveat,
+        failures=open_failures(history, settings),
     )
 
 
@@ -203,6 +205,7 @@ class _TableReader:
             "accepted" if accepted else "open",
             UNCONFIRMED_CONFIDENCE,
             ended=not self._live[row],
+            shown_unit=table.shown_unit(row),
         )
 
     def _wanted(self, change: Change) -> bool:

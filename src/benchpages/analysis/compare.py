@@ -9,6 +9,7 @@ import numpy as np
 
 from benchpages.analysis.comparison import Comparison, Row, RowVerdict, place_name, worst_first
 from benchpages.analysis.estimates import DOUBT, ERA, LOW, UNIT, differ
+from benchpages.analysis.failures import reason_of
 from benchpages.analysis.model import Estimates, passes_threshold, ratio_of, rounded
 from benchpages.analysis.policy import Policy
 from benchpages.analysis.prediction import Doubt
@@ -129,6 +130,7 @@ class Comparer:
             after,
             ratio_of(before, after),
             "unchanged",
+            shown_unit=table.shown_unit(number, new.unit),
         )
         if table.epochs[number, base] == table.epochs[number, head]:
             return row
@@ -185,17 +187,26 @@ class Comparer:
         """The series that lack a value on one side, or both."""
         absent = np.full(len(table.series), ABSENT)
         was, now = (absent if side is None else table.points.status[:, side] for side in (base, head))
-        failure = next(
-            (run.header.failure for run in table.runs if run.column == head and run.header.failure), ""
-        )
+        runs = [run.header for run in table.runs if run.column == head]
+        failure = next((run.failure for run in runs if run.failure), "")
         for row in np.flatnonzero((was != OK) | (now != OK)).tolist():
             broken = failure and was[row] == OK and now[row] == ABSENT
             outcome: _Outcome | None = ("failed", failure) if broken else OUTCOMES.get((was[row], now[row]))
             if outcome:
+                series, (verdict, note) = table.series[row], outcome
+                said = reason_of(series, runs) if now[row] == FAILED else ""
                 before = float(table.points.values[row, base]) if was[row] == OK else None
                 after = float(table.points.values[row, head]) if now[row] == OK else None
                 yield Row(
-                    table.series[row], table.units[row], table.better[row], before, after, None, *outcome
+                    series,
+                    table.units[row],
+                    table.better[row],
+                    before,
+                    after,
+                    None,
+                    verdict,
+                    ": ".join(filter(None, (note, said))),
+                    shown_unit=table.shown_unit(row),
                 )
 
 

@@ -36,6 +36,8 @@ class Row:
     accepted: bool = False
     # False where the two values measure different things, as across a break.
     comparable: bool = True
+    # The unit to print its values in, where that is not `unit`.
+    shown_unit: str = ""
 
     @property
     def fails_gate(self) -> bool:

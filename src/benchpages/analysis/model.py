@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 import numpy as np
@@ -69,6 +69,8 @@ class Change:
     ended: bool = False
     # No kind of host measured both sides, so the runner may be the cause.
     other_runners: bool = False
+    # The unit to print its values in, where that is not `unit`.
+    shown_unit: str = ""
 
     @property
     def size(self) -> float:
@@ -160,6 +162,15 @@ class TableAnalysis:
 
 
 @dataclass(frozen=True)
+class Failure:
+    """The benchmarks that began to fail at one commit, and still do."""
+
+    commit: Commit
+    # One series of each benchmark, with the harness's reason or "".
+    reasons: dict[Series, str]
+
+
+@dataclass(frozen=True)
 class Analysis:
     # One for each of `History.tables`.
     tables: list[TableAnalysis]
@@ -174,3 +185,5 @@ class Analysis:
     # A sentence or two where most series have too few runs to show a change, so that finding none says
     # little.
     caveat: str = ""
+    # Oldest first.
+    failures: list[Failure] = field(default_factory=list)

@@ -15,6 +15,7 @@ from benchpages.model import Series
 
 # Long enough to stay unambiguous in the largest repositories.
 RULE_HASH_LENGTH = 12
+NO_DIRECTION = "neither more nor less is better, unless a rule sets `better`"
 MUTED = "a rule turns its alerts off"
 
 
@@ -61,12 +62,16 @@ class Policy:
         revisions = {rule.since for rule in settings.benchmark_rules if rule.since}
         revisions |= {rule.commit for rule in settings.accepts}
         self._positions = {revision: history.position(revision) for revision in revisions}
+        self._undirected = {table.series[row] for table in history.tables for row in table.undirected}
 
     def unknown_commits(self) -> list[str]:
         return sorted(revision for revision, position in self._positions.items() if position is None)
 
     def for_rows(self, series: Sequence[Series]) -> RowRules:
-        return row_rules(self._settings, series, self._positions)
+        rules = row_rules(self._settings, series, self._positions)
+        if self._undirected:
+            rules.alert[[one in self._undirected for one in series]] = False
+        return rules
 
     def acceptance(self, series: Series, before: Commit, after: Commit) -> Accept | None:
         """The rule that accepts a regression between two commits: it names any of the suspects."""
@@ -80,7 +85,8 @@ class Policy:
     def ruled(self, row: Row, alert: bool, base: Commit, head: Commit) -> Row:
         """A judged row of a comparison, once the rules have had their say."""
         if row.verdict in ("regression", "improvement") and not alert:
-            return replace(row, verdict="inconclusive", reason=MUTED)
+            reason = NO_DIRECTION if row.series in self._undirected else MUTED
+            return replace(row, verdict="inconclusive", reason=reason)
         if row.verdict == "regression" and (rule := self.acceptance(row.series, base, head)):
             return replace(row, accepted=True, reason=rule.reason or "a rule accepts it")
         return row

@@ -57,7 +57,9 @@ def message(event: Event, project: str, site_url: str) -> str:
     names = SeriesNames(change.series for change in changes)
     lines = [f"{headline(event)} in {_code(project)}", _code(event.commit.subject)]
     for one in changes[:ROWS_SHOWN]:
-        values = f"{value_text(one.before, one.unit)} → {value_text(one.after, one.unit)}"
+        values = " → ".join(
+            value_text(value, one.shown_unit or one.unit) for value in (one.before, one.after)
+        )
         lines.append(f"• {_code(names(one.series))} {change_text(one.before, one.after)}, {_code(values)}")
     if rest := len(changes[ROWS_SHOWN:]):
         lines.append(f"And {rest:,} more.")

@@ -1,9 +1,10 @@
 """`comment --open-issues` and `--notify`: telling people of what reached the main branch."""
 
 from benchpages.analysis.changes import analyse
-from benchpages.analysis.model import Event
+from benchpages.analysis.model import Analysis, Event
 from benchpages.ci.alerts import new_events
 from benchpages.ci.api import Refused
+from benchpages.ci.failure_issues import FailureTracker, failure_issue, new_failures
 from benchpages.ci.hosts import Host, host_of
 from benchpages.ci.issues import IssueTracker, issue_for
 from benchpages.ci.job import current_job, outside_ci
@@ -26,7 +27,8 @@ def raise_alerts(project: Project, issues: bool, notify: bool, dry_run: bool) ->
     # A job that ends late must not reopen what a newer commit has accepted.
     settings = project.settings = with_newest_rules(project)
     history = whole_history(project)
-    events = analyse(history, settings).events
+    analysis = analyse(history, settings)
+    events = analysis.events
     fresh = new_events(history, events)
 
     def text_of(event: Event) -> str:
@@ -34,6 +36,10 @@ def raise_alerts(project: Project, issues: bool, notify: bool, dry_run: bool) ->
 
     if dry_run:
         drafts = [issue_for(event, settings) for event in fresh] if issues else []
+        if issues:
+            drafts += [
+                failure_issue(one, settings.site.url) for one in new_failures(history, analysis.failures)
+            ]
         texts = [f"# {draft.title}\n\n{draft.body}" for draft in drafts]
         return "\n\n".join([*texts, *map(text_of, fresh if notify else ())]) or "No new regression."
     said = []
@@ -43,14 +49,16 @@ def raise_alerts(project: Project, issues: bool, notify: bool, dry_run: bool) ->
         sent = send_once(record, history, fresh, lambda event: webhook.send(text_of(event)))
         said.append(f"Sent {counted(sent, 'alert')} to the webhook.")
     if issues and job:
-        said.append(_update_issues(host_of(job), history, events, settings))
+        said.append(_update_issues(host_of(job), history, analysis, settings))
     return "\n".join(said)
 
 
-def _update_issues(host: Host, history: History, events: list[Event], settings: Settings) -> str:
-    tracker = IssueTracker(host, history, events, settings)
+def _update_issues(host: Host, history: History, analysis: Analysis, settings: Settings) -> str:
+    tracker = IssueTracker(host, history, analysis.events, settings)
+    failures = FailureTracker(host, history, analysis.failures, settings.site.url)
     try:
-        opened, closed = tracker.open_new(), tracker.close_ended()
+        opened = tracker.open_new() + failures.open_new()
+        closed = tracker.close_ended() + failures.close_ended()
     except Refused as error:
         raise RemoteError(f"{error}. Opening or closing an issue needs {host.issue_rights}.") from error
     return f"Opened {counted(opened, 'issue')}" + (f", and closed {closed:,}." if closed else ".")

@@ -28,5 +28,6 @@ def find_changes(
         unconfirmed=[one for one in analysis.unconfirmed if one.commit.position > start],
         hardware_changes=[one for one in analysis.hardware_changes if one.commit.position > start],
         runner_changes=[one for one in analysis.runner_changes if one.commit.position > start],
+        failures=[one for one in analysis.failures if one.commit.position > start],
         renames=[one for one in analysis.renames if one.commit.position > start],
     )

@@ -3,7 +3,7 @@
 import re
 
 from benchpages.readers.facts import without_folders
-from benchpages.text import without_credentials
+from benchpages.text import printable, without_credentials
 
 MAX_REASON_LENGTH = 300
 
@@ -35,5 +35,6 @@ def crash_in(log: str) -> str:
 def brief(reason: str) -> str:
     """A message's first line, without what must not be published."""
     line = without_credentials(reason.strip().partition("\n")[0][: 10 * MAX_REASON_LENGTH])
-    line = " ".join(without_folders(line).split()).encode(errors="replace").decode()
+    line = " ".join(without_folders(line).split())
+    line = printable(line).encode(errors="replace").decode()
     return line if len(line) <= MAX_REASON_LENGTH else line[: MAX_REASON_LENGTH - 1] + "…"

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 
 from benchpages.analysis.comparison import place_name
 from benchpages.analysis.events import worst_first
-from benchpages.analysis.model import Analysis, Change, Event, HardwareChange, RunnerChange
+from benchpages.analysis.model import Analysis, Change, Event, Failure, HardwareChange, RunnerChange
 from benchpages.analysis.policy import toml_rule
 from benchpages.history.model import Commit, History
 from benchpages.ratios import change_text
@@ -40,6 +40,7 @@ _FIGURES = ["Before", "After", "Change", "Confidence"]
 _OPEN, _ENDED = "Open regressions", "Regressions in series that are no longer measured"
 _SETTLED, _IMPROVED = "Accepted and recovered regressions", "Improvements"
 _UNCONFIRMED = "Unconfirmed: jumps in the newest runs, which may be spikes"
+_FAILING = "Benchmarks that have begun to fail"
 _HARDWARE = "Changes of hardware or runner, which are not held against the code"
 _RENAMES = "Likely renames: these rules in the config would continue the series"
 
@@ -69,6 +70,33 @@ def event_markdown(
         _table(event.changes, names, limit, site_url, event),
     ]
     return "\n\n".join(parts)
+
+
+def failure_markdown(failure: Failure, site_url: str = "", limit: int | None = ROWS_SHOWN) -> str:
+    """The commit and the table of one failure, without a heading."""
+    names = SeriesNames(failure.reasons)
+    cells = [
+        [
+            markdown.link(markdown.code(names(one)), site_url and series_url(site_url, one)),
+            markdown.escape(reason),
+        ]
+        for one, reason in list(failure.reasons.items())[:limit]
+    ]
+    parts = [
+        f"{markdown.code(short(failure.commit.sha))} {markdown.escape(_about(failure.commit))}",
+        markdown.table(["Benchmark", "Reason"], cells, right=[]),
+    ]
+    rest = len(failure.reasons) - len(cells)
+    return "\n\n".join([*parts, f"And {rest:,} more."] if rest else parts)
+
+
+def _failure_lines(failure: Failure, limit: int | None) -> Iterator[str]:
+    names = SeriesNames(failure.reasons)
+    shown = list(failure.reasons.items())[:limit]
+    yield from ("", one_line(f"{short(failure.commit.sha)} {_about(failure.commit)}"))
+    yield from (f"  failed  {one_line(': '.join(filter(None, (names(one), why))))}" for one, why in shown)
+    if rest := len(failure.reasons) - len(shown):
+        yield f"  and {rest:,} more (--all lists them)"
 
 
 def _change_json(change: Change) -> dict[str, object]:
@@ -138,7 +166,7 @@ def _own_suspects(change: Change, event: Event | None) -> str:
 
 
 def _figures(change: Change) -> list[str]:
-    values = (value_text(value, change.unit) for value in (change.before, change.after))
+    values = (value_text(value, change.shown_unit or change.unit) for value in (change.before, change.after))
     return [*values, change_text(change.before, change.after), f"{change.confidence:.2f}"]
 
 
@@ -167,6 +195,10 @@ def _rename_rules(analysis: Analysis) -> str:
 
 def _as_text(history: History, analysis: Analysis, names: SeriesNames, limit: int | None) -> Iterator[str]:
     yield _summary(history, analysis)
+    if analysis.failures:
+        yield from ("", f"{_FAILING}:")
+        for failure in analysis.failures:
+            yield from _failure_lines(failure, limit)
     for heading, events in _sections(analysis.events):
         yield from ("", f"{heading}:")
         for event in events:
@@ -208,6 +240,9 @@ def _as_markdown(
     history: History, analysis: Analysis, names: SeriesNames, limit: int | None, site_url: str
 ) -> Iterator[str]:
     yield _summary(history, analysis)
+    if analysis.failures:
+        yield f"## {_FAILING}"
+        yield from (f"### {failure_markdown(failure, site_url, limit)}" for failure in analysis.failures)
     for heading, events in _sections(analysis.events):
         yield f"## {heading}"
         yield from (f"### {event_markdown(event, names, site_url, limit)}" for event in events)

@@ -80,8 +80,8 @@ def _groups(rows: list[Row]) -> list[tuple[str, list[Row]]]:
 
 def _figures(row: Row) -> list[str]:
     return [
-        "failed" if row.verdict == "fixed" else value_text(row.before, row.unit),
-        "failed" if row.verdict == "failed" else value_text(row.after, row.unit),
+        "failed" if row.verdict == "fixed" else value_text(row.before, row.shown_unit or row.unit),
+        "failed" if row.verdict == "failed" else value_text(row.after, row.shown_unit or row.unit),
         change_text(row.before, row.after) if row.comparable else "",
         share_text(row.noise, "±"),
     ]

@@ -59,6 +59,7 @@ def write_overview(history: History, analysis: Analysis, sheets: list[Sheet]) ->
         "row_count": len(entries),
         "list_file": (yield from write_data("list", "list", listing)),
         "feed": _feed(analysis),
+        "feed_failures": analysis.failures[::-1][:FEED_ENTRIES],
         "badges": _badges(attention, summary, judged=not analysis.caveat),
     }
 
