@@ -17,7 +17,7 @@ from benchpages.config.rules import machine_name
 from benchpages.errors import BenchpagesError, InputError, RemoteError
 from benchpages.history.columns import RunColumns
 from benchpages.model import Run, RunHeader
-from benchpages.operations.baseline import Baselines
+from benchpages.project.baseline import Baselines
 from benchpages.project.commits import Commits
 from benchpages.project.intake import IntakeOptions, read_runs
 from benchpages.project.project import Project

@@ -5,12 +5,12 @@ import time
 from dataclasses import dataclass, field, replace
 
 from benchpages.analysis.comparison import Comparison, Row
+from benchpages.analysis.failed_runs import failure_notes, with_failures
 from benchpages.analysis.rounds import UNSETTLED, compare_rounds
 from benchpages.errors import InputError
 from benchpages.measure.rounds import interleaved
 from benchpages.measure.selection import Benchmarks
 from benchpages.model import Run, Series
-from benchpages.operations.failed_runs import failure_notes, with_failures
 from benchpages.operations.measuring import Meter
 from benchpages.text import counted
 

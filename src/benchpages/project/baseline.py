@@ -7,6 +7,7 @@ from functools import cache
 
 from benchpages.analysis.compare import compare
 from benchpages.analysis.comparison import Row, worst_first
+from benchpages.analysis.failed_runs import failure_notes, stands_for, with_failures
 from benchpages.analysis.prediction import WINDOW
 from benchpages.git.graph import Graph, Node
 from benchpages.history.build import build_history
@@ -14,7 +15,6 @@ from benchpages.history.columns import Layouts, RunColumns, columns_of
 from benchpages.history.loading import load_runs
 from benchpages.history.rules import ReadingRules
 from benchpages.model import Run, RunHeader, Series
-from benchpages.operations.failed_runs import failure_notes, stands_for, with_failures
 from benchpages.project.commits import Commits
 from benchpages.project.histories import noise_window, place_of
 from benchpages.project.project import Project
