@@ -26,7 +26,7 @@ def history_of(*files):
 
 def names_by_job(history):
     [table] = history.tables
-    jobs = jobs_of(table, np.flatnonzero(table.on_line))
+    jobs = jobs_of(table, np.arange(len(table.series)), np.flatnonzero(table.on_line))
     return [{table.series[row].benchmark for row in rows} for rows in jobs]
 
 

@@ -44,6 +44,7 @@ DETECTABLE_WITHIN = 10
 UNCONFIRMED_CONFIDENCE = 0.3
 # A new usual runner is worth a word if it differs by this log ratio, over so many runs on either side.
 NOTABLE_RUNNER, RUNNER_RUNS = 0.1, 30
+RUNNER_BLOCK = 5
 
 
 @one_thread()
@@ -222,19 +223,29 @@ class _TableReader:
         slowdown = (fit.runner.states[:, 0] if fit.runner else 0) + fit.hardware.mean(axis=0)[
             fit.fleet.models
         ]
-        logs = slowdown[None].astype(np.float32)
+        # The usual runner of each few runs.
+        blocks = np.pad(slowdown, (0, -len(slowdown) % RUNNER_BLOCK), mode="edge").reshape(-1, RUNNER_BLOCK)
+        logs = median(blocks)[None].astype(np.float32)
         noise = Noise.assumed(np.fmax(core_scale(jitter(logs)), NOTABLE_RUNNER / 4))
-        usual = best_levels(
-            logs, Points.of(logs, fit.fleet.eras[None]), noise, np.ones_like(logs), 3 * STEP_PRICE
-        )
+        points = Points.of(logs, fit.fleet.eras[None, ::RUNNER_BLOCK])
+        usual = best_levels(logs, points, noise, np.ones_like(logs), STEP_PRICE)
+        starts = usual.bounds * RUNNER_BLOCK
+        for new in usual.steps.tolist():
+            # The run, near the block's edge, from which most are nearer to the new usual than to the old.
+            near = slowdown[starts[new] - RUNNER_BLOCK : starts[new] + RUNNER_BLOCK]
+            nearer = np.abs(near - usual.heights[new]) - np.abs(near - usual.heights[new - 1])
+            starts[new] += np.cumsum(nearer[::-1])[::-1].argmin() - RUNNER_BLOCK
         if np.isnan(self._slowdown).all():
             self._slowdown[fit.seen.columns] = slowdown - median(slowdown)
             for new in usual.steps.tolist():
                 step = float(usual.heights[new] - usual.heights[new - 1])
-                if NOTABLE_RUNNER < abs(step) < 20 and usual.sizes[new - 1 : new + 1].min() >= RUNNER_RUNS:
-                    commit = self._commit(fit.seen.columns[usual.bounds[new]])
+                if (
+                    NOTABLE_RUNNER < abs(step) < 20
+                    and np.diff(starts[new - 1 : new + 2]).min() >= RUNNER_RUNS
+                ):
+                    commit = self._commit(fit.seen.columns[starts[new]])
                     self.runner_changes.append(RunnerChange(self._index, commit, rounded(math.exp(step), 3)))
-        return usual.bounds[1:-1]
+        return np.unique(starts[1:-1].clip(1))
 
     def _commit(self, column: int) -> Commit:
         return self._history.commits[int(self._table.commits[column])]

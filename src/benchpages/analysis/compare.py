@@ -141,7 +141,7 @@ class Comparer:
         self, index: int, rows: list[Row], numbers: Ints, sides: tuple[int, int], until: int | None
     ) -> Iterator[Row]:
         table, rules = self._history.tables[index], self._rules[index]
-        if not self._use_stats:
+        if not self._use_stats or sides[0] == sides[1]:
             yield from map(by_threshold, rows, rules.threshold[numbers])
             return
         parts, limits = [], np.full(len(table.series), np.nan)

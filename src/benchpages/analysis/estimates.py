@@ -11,7 +11,7 @@ import numpy as np
 
 from benchpages.analysis.fit import Fit, learned_noise
 from benchpages.analysis.model import Estimates
-from benchpages.analysis.prediction import FALSE_DOUBTS, Doubt, Predictor
+from benchpages.analysis.prediction import FALSE_DOUBTS, OVERSTATEMENT, Doubt, Predictor
 from benchpages.analysis.robust import Floats, Ints, Mask, carried, filled, median
 from benchpages.analysis.steps import CONFIRMING_POINTS, Reading
 from benchpages.history.model import Table
@@ -133,7 +133,7 @@ class Estimator:
         fit = self.fit
         rises = fit.residuals * fit.scatter
         spiked = np.abs(rises) > np.maximum(fit.thresholds, 4 * fit.noise.scale)[:, None]
-        chance = FALSE_DOUBTS / self.series.max()
+        chance = FALSE_DOUBTS * OVERSTATEMENT / self.series.max()
         # No spike may excuse itself, so the odd columns are judged by the noise of the even ones, and so
         # back.
         for half in (0, 1):
@@ -165,12 +165,18 @@ class Estimator:
             own, heights = self._judged(seen.columns[index], index)
             self._own[:, index] = np.where(comparable, own, -1)
             self._own_height[:, index] = np.where(comparable, heights, np.nan)
-            # Where this point is back at the level, the one before may have been a spike.
-            back = comparable & (own < 0) & ~np.isnan(self._own_height[:, index - 1]) & ~seen.exact
-            level, spike = self._level[back, index], self._own_height[back, index - 1]
-            self._own[back, index - 1] = self._add(
-                self._height[level], spike, self.fit.thresholds[back], self._era[level], Doubt.SPIKE
-            )
+            self._settle_spikes(index - 1, comparable & (own < 0) & ~seen.exact)
+
+    def _settle_spikes(self, index: int, is_back: Mask) -> None:
+        """Where the next point is back at the level, a doubt was noise, and a believed jump is in doubt."""
+        rows = np.flatnonzero(is_back & ~np.isnan(self._own_height[:, index]))
+        believed = np.concatenate(self._made)[self._own[rows, index], DOUBT] == Doubt.NONE
+        level, thresholds = self._level[rows, index], self.fit.thresholds[rows]
+        spikes = self._add(
+            self._height[level], self._own_height[rows, index], thresholds, self._era[level], Doubt.SPIKE
+        )
+        self._own[rows, index] = np.where(believed, spikes, -1)
+        self._own_height[rows[~believed], index] = np.nan
 
     def _judged(self, column: int, past: int) -> tuple[Ints, Floats]:
         """By row: the estimate of its point in the table's column (-1: its level), and its own height."""

@@ -1,6 +1,5 @@
 """Fold the changes at one commit into an event."""
 
-from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
 from itertools import compress
 
@@ -25,47 +24,54 @@ def worst_first(change: Change) -> tuple[bool, bool, bool, float, int, int]:
 
 
 def fold(changes: list[Change], history: History) -> list[Event]:
-    """One event a commit, oldest first. A change with many suspects joins a like event among them."""
-    groups: dict[int, list[Change]] = defaultdict(list)
-    for change in changes:
-        groups[change.commit.position].append(change)
-    ends = sorted(groups)
-    starts = {end: _start(group, end) for end, group in groups.items()}
-    notes = {end: _suite_note(group, history) for end, group in groups.items()}
-    kinds = {end: set(map(_kind, group)) for end, group in groups.items()}
+    """One event a commit, oldest first."""
     events: dict[int, list[Change]] = defaultdict(list)
-    for end in ends:
-        for change in groups[end]:
-            start = change.before_commit.position
-            like = [
-                other
-                for other in ends[bisect_right(ends, start) : bisect_left(ends, end)]
-                if other in events
-                and not change.gradual
-                and starts[other] >= start
-                and (
-                    _kind(change) in kinds[other]
-                    or (notes[other] and change.verdict == groups[other][0].verdict)
-                )
-            ]
-            events[like[0] if len(like) == 1 else end].append(change)
+    # By the commit of an event: what its changes have in common with one that may join it.
+    traits: dict[int, set[tuple[str | int, str]]] = defaultdict(set)
+    # The changes with the fewest suspects go first. One with more joins the largest like event among them.
+    for change in sorted((one for one in changes if not one.gradual), key=_suspects):
+        own = {(change.series.benchmark, change.verdict), (change.table, change.verdict)}
+        first, last = change.before_commit.position + 1, change.commit.position
+        among = range(first, last + 1) if last - first < len(events) else events
+        like = [end for end in among if first <= end <= last and end in events and own & traits[end]]
+        end = max(like, key=lambda end: len(events[end]), default=last)
+        events[end].append(change)
+        traits[end] |= own
+    for drift in _drifts([change for change in changes if change.gradual]):
+        events[max(change.commit.position for change in drift)] += drift
     line = history.line
     return [
-        Event(line[_start(group, end)], line[end], sorted(group, key=worst_first), notes[end])
+        Event(
+            line[_start(group, end)], line[end], sorted(group, key=worst_first), _suite_note(group, history)
+        )
         for end, group in sorted(events.items())
     ]
 
 
-def _kind(change: Change) -> tuple[str, str]:
-    return change.series.benchmark, change.verdict
+def _suspects(change: Change) -> int:
+    return change.commit.position - change.before_commit.position
+
+
+def _drifts(changes: list[Change]) -> list[list[Change]]:
+    """Gradual changes of one metric and direction are one drift for as long as their ranges overlap."""
+    drifts: list[list[Change]] = []
+    running: dict[tuple[str, str], tuple[int, list[Change]]] = {}
+    for change in sorted(changes, key=lambda change: change.before_commit.position):
+        end, drift = running.get((change.series.metric, change.verdict), (-1, []))
+        if change.before_commit.position >= end:
+            drifts.append(drift := [])
+        drift.append(change)
+        running[change.series.metric, change.verdict] = max(end, change.commit.position), drift
+    return drifts
 
 
 def _start(changes: list[Change], end: int) -> int:
     """Just before the suspects: the fewest that a sudden change has, else all that the gradual ones have."""
-    own = [change for change in changes if change.commit.position == end]
-    if sudden := [change.before_commit.position for change in own if not change.gradual]:
+    if sudden := [
+        one.before_commit.position for one in changes if not one.gradual and one.commit.position == end
+    ]:
         return max(sudden)
-    return min(change.before_commit.position for change in own)
+    return min(change.before_commit.position for change in changes)
 
 
 def _suite_note(changes: list[Change], history: History) -> str:
@@ -73,7 +79,8 @@ def _suite_note(changes: list[Change], history: History) -> str:
         return ""
     (index, verdict), count = Counter((change.table, change.verdict) for change in changes).most_common(1)[0]
     table = history.tables[index]
-    column = np.searchsorted(table.commits, history.commit_index[changes[0].commit.sha])
+    commit = next(change.commit for change in changes if change.table == index)
+    column = np.searchsorted(table.commits, history.commit_index[commit.sha])
     units = {change.unit for change in changes if change.table == index}
     measured = sum(
         map(units.__contains__, compress(table.units, (table.points.status[:, column] == OK).tolist()))

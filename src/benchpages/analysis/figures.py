@@ -13,6 +13,10 @@ from benchpages.analysis.robust import Ints, filled, median
 REACH = 32
 # Two runs are on one kind of host if the runner's effects on a series differ by less than this log ratio.
 LIKE_HOSTS = 0.03
+# A kind of host is seen on a side if it ran more than this share of the runs there. Fewer may be strays.
+LEAST_SHARE = 0.1
+# From this many points on, a line is drawn at their median. Fewer may mostly be from an unusual host.
+MEDIAN_POINTS = 10
 # A chart's line ignores steps under this share of the threshold.
 LEAST_DRAWN = 0.25
 
@@ -46,7 +50,7 @@ def measured_sides(fit: Fit, steps: Ints) -> list[Sides | None]:
     # Take the host of the later run whose kind is commonest on the side where it is rarer.
     alike = np.abs(effects[1][:, :, None] - effects[:, :, None, :]) < LIKE_HOSTS
     shares = (alike.sum(axis=3) / inside.sum(axis=2)[:, :, None]).min(axis=0)
-    like_hosts = shares.max(axis=1) > 0
+    like_hosts = shares.max(axis=1) > LEAST_SHARE * ~seen.disturbed[rows]
     shared = median(np.where(alike[1, np.arange(len(new)), shares.argmax(axis=1)], effects[1], np.nan))
     figures = seen.scale.values(rows, heights + np.where(like_hosts, shared, [*map(median, effects)]))
     figures = np.clip(figures, np.fmin.reduce(values, axis=2), np.fmax.reduce(values, axis=2))
@@ -92,16 +96,18 @@ def level_lines(fit: Fit, periods: Ints) -> list[tuple[int, int, int, float]]:
     ends, rows, values = np.append(starts[1:], len(heights)), points.rows[starts], seen.values[points.known]
     figures = seen.scale.values(rows, np.add.reduceat(heights, starts, dtype=np.float64) / (ends - starts))
     figures = np.clip(figures, np.minimum.reduceat(values, starts), np.maximum.reduceat(values, starts))
-    lines = []
+    lines, columns = [], seen.columns[points.columns]
     for row, start, end, figure in zip(
         rows.tolist(), starts.tolist(), ends.tolist(), figures.tolist(), strict=True
     ):
-        if _is_discrete(fit, row):
-            figure = float(values[start + np.abs(values[start:end] / 2 - figure / 2).argmin()])
-        first, last = seen.columns[points.columns[[start, end - 1]]].tolist()
-        lines.append(
-            (int(seen.rows[row]), first, last, figure if _is_discrete(fit, row) else rounded(figure))
-        )
+        own = values[start:end]
+        if len(own) >= MEDIAN_POINTS:
+            figure = float(np.partition(own, len(own) // 2)[len(own) // 2])
+        elif _is_discrete(fit, row):
+            figure = float(own[np.abs(own / 2 - figure / 2).argmin()])
+        else:
+            figure = rounded(figure)
+        lines.append((int(seen.rows[row]), int(columns[start]), int(columns[end - 1]), figure))
     return lines
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from benchpages.analysis.hardware import Fleet, fleet_of
 from benchpages.analysis.jobs import jobs_of
@@ -63,9 +64,11 @@ class Fit:
 
 def fit_table(table: Table, line: Ints, heads: Ints, positions: Ints, rules: RowRules) -> Iterator[Fit]:
     """Fit the columns of `line`. `heads` are judged later. `positions` places each column on the branch."""
-    for job in jobs_of(table, line):
+    lives = by_rows(_life, table.points.status)
+    # One value has no level, and nothing to be compared with.
+    for job in jobs_of(table, np.flatnonzero(lives[:, 0] > 1), line):
         runner, columns = None, line
-        for rows in _parts(table, job):
+        for rows in _parts(table, job, lives):
             measured = line[(table.points.status[np.ix_(rows, line)] == OK).any(axis=0)]
             if not np.array_equal(measured, columns):
                 runner, columns = None, measured if len(measured) else line[:1]
@@ -86,18 +89,20 @@ def learned_noise(seen: Observations, residuals: Floats, least: Floats) -> Noise
     return Noise.learned(residuals, np.fmax(scale, least), seen.responsive)
 
 
-def _parts(table: Table, rows: Ints) -> list[Ints]:
+def _life(status: NDArray[np.int8]) -> Ints:
+    """For each row: how many values it has, and the column of its first."""
+    return np.column_stack([(status == OK).sum(axis=1), (status == OK).argmax(axis=1)])
+
+
+def _parts(table: Table, rows: Ints, lives: Ints) -> list[Ints]:
     """Timings come first. Short-lived series go by when they began, so that a part has few columns."""
     if len(rows) <= PART_SIZE:
         return [rows]
-    lives = by_rows(
-        lambda s: np.column_stack([(s == OK).mean(axis=1), (s == OK).argmax(axis=1)]), table.points.status
-    )
-    presence, began = lives[rows].T
+    values, began = lives[rows].T
     # Multiples of the golden ratio fall in step with no pattern of metrics or params.
     shuffled = np.arange(len(rows)) * (5**0.5 - 1) / 2 % 1
     timing = np.array([is_timing(table.units[row]) for row in rows])
-    order = np.lexsort((shuffled, np.where(presence < 0.5, began, -1), ~timing))
+    order = np.lexsort((shuffled, np.where(2 * values < len(table.commits), began, -1), ~timing))
     return [np.sort(part) for part in np.array_split(rows[order], -(-len(rows) // PART_SIZE))]
 
 

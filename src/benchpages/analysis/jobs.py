@@ -13,39 +13,39 @@ LEAST_CORRELATION, MIN_SHARED = 0.35, 12
 CLIP_SIGMAS, LEAST_NOISE = 2.0, 0.001
 
 
-def jobs_of(table: Table, columns: Ints) -> list[Ints]:
-    """The rows of each job, the largest first. One job may store several runs: a file each."""
-    parts = _stored_together(table)
-    if len(parts) == 1 or len(columns) < 3:
-        return [np.arange(len(table.series))]
+def jobs_of(table: Table, rows: Ints, columns: Ints) -> list[Ints]:
+    """Those rows by job, the largest first. One job may store several runs: a file each."""
+    parts = _stored_together(table, rows) if len(rows) else []
+    if len(parts) < 2 or len(columns) < 3:
+        return [rows] if parts else []
     jobs: list[list[Ints]] = []
-    # By job: the sum of its parts' pulses, and where it has one.
-    pulses, known = np.zeros((2, len(parts), len(columns) - 1))
-    for rows in parts:
-        pulse = _pulse(table, rows, columns)
-        job = _likest(pulse, pulses[: len(jobs)], known[: len(jobs)])
+    # By job: the sum of its parts' job_moves, and where it has one.
+    job_moves, known = np.zeros((2, len(parts), len(columns) - 1))
+    for part in parts:
+        moves = _common_moves(table, part, columns)
+        job = _most_alike(moves, job_moves[: len(jobs)], known[: len(jobs)])
         if job == len(jobs):
             jobs.append([])
-        jobs[job].append(rows)
-        pulses[job] += filled(pulse)
-        known[job, ~np.isnan(pulse)] = 1
+        jobs[job].append(part)
+        job_moves[job] += filled(moves)
+        known[job, ~np.isnan(moves)] = 1
     return sorted((np.sort(np.concatenate(job)) for job in jobs), key=len, reverse=True)
 
 
-def _stored_together(table: Table) -> list[Ints]:
-    """Rows that runs link to one another, the largest set first."""
-    part = np.arange(len(table.series))
-    if not table.runs:
-        return [part]
+def _stored_together(table: Table, rows: Ints) -> list[Ints]:
+    """Those of the rows that runs link to one another, the largest set first."""
+    part, places = np.arange(len(rows)) * bool(table.runs), np.full(len(table.series), -1)
+    places[rows] = np.arange(len(rows))
     for run in table.runs:
-        linked = part[run.rows]
+        own = places[run.rows]
+        linked = part[own[own >= 0]]
         if (linked != linked[:1]).any():
             part[np.isin(part, linked)] = linked[0]
     order = np.argsort(part, kind="stable")
-    return sorted(np.split(order, np.flatnonzero(np.diff(part[order])) + 1), key=len, reverse=True)
+    return sorted(np.split(rows[order], np.flatnonzero(np.diff(part[order])) + 1), key=len, reverse=True)
 
 
-def _pulse(table: Table, rows: Ints, columns: Ints) -> Floats:
+def _common_moves(table: Table, rows: Ints, columns: Ints) -> Floats:
     """What the rows' differences have in common, with no single one standing out."""
     timings = [row for row in rows[:: max(len(rows) // 50, 1)].tolist() if is_timing(table.units[row])]
     values = values_of(table.points, np.array(timings, dtype=np.intp), columns)
@@ -55,9 +55,9 @@ def _pulse(table: Table, rows: Ints, columns: Ints) -> Floats:
     return np.asarray(np.clip(common / np.fmax(sigma(common), LEAST_NOISE), -CLIP_SIGMAS, CLIP_SIGMAS))
 
 
-def _likest(pulse: Floats, pulses: Floats, known: Floats) -> int:
-    """The job that the pulse belongs to; one past the last if it is a new one."""
-    has, values = ~np.isnan(pulse), filled(pulse)
-    correlation = pulses @ values / np.sqrt((pulses**2 @ has) * (known @ values**2) + 1e-9)
+def _most_alike(moves: Floats, job_moves: Floats, known: Floats) -> int:
+    """The job whose moves these resemble most; one past the last if they are a new job's."""
+    has, values = ~np.isnan(moves), filled(moves)
+    correlation = job_moves @ values / np.sqrt((job_moves**2 @ has) * (known @ values**2) + 1e-9)
     likeness = np.where(known @ has < MIN_SHARED, LEAST_CORRELATION, correlation.round(3))
     return int(np.append(likeness, LEAST_CORRELATION).argmax())

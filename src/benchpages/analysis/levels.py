@@ -12,8 +12,11 @@ from benchpages.analysis.robust import Floats, Ints, Mask
 GRID_STEP = 0.7
 # A series that would need more heights than this gets a coarser grid, which keeps the cost linear.
 MAX_HEIGHTS = 200
-# Rows are solved together up to this many cells: 32 MB.
+# Rows are solved together up to this many cells: 16 MB.
 _BATCH_CELLS = 2**23
+# Costs are summed in 16 bits, in units of 1/32, which is three times as quick as in floats. Taking off the
+# least sum after each stretch of columns keeps them in range, and leaves room for a price that is never paid.
+_UNITS, _STRETCH, _NEVER = 32, 64, 500
 
 
 @dataclass(frozen=True)
@@ -73,7 +76,7 @@ def best_levels(
         return Levels(points, np.zeros(1, dtype=np.intp), np.zeros(0, dtype=np.float32))
     cells, grid, sizes = _grid(logs, noise.scale * GRID_STEP)
     weights = np.where(points.known, weights, 0).astype(np.float32)
-    prices = np.where(points.known, prices, 1e6).astype(np.float32)
+    prices = np.where(points.known, prices, _NEVER).astype(np.float32)
     prices[points.rows[points.opens], points.columns[points.opens]] = 0
     chosen = np.zeros(logs.shape, dtype=np.float32)
     pending = np.argsort(-sizes, kind="stable")
@@ -119,18 +122,34 @@ def _grid(logs: Floats, step: Floats) -> tuple[Ints, Floats, Ints]:
 def _cheapest_path(costs: Floats, cells: Ints, weights: Floats, prices: Floats) -> Ints:
     """The Viterbi algorithm, for many rows at once. `costs` is rows by a point's cell by the level's cell."""
     rows, size, _ = costs.shape
-    firsts, length = np.arange(rows) * size, cells.shape[1]
-    # Columns by rows by cells: the least cost of the row up to that column, with the level in that cell.
-    totals = costs.reshape(-1, size).take(cells.T + firsts, axis=0)
-    uneven = np.flatnonzero((weights != 1).any(axis=0))
-    totals[uneven] *= weights.T[uneven, :, None]
-    best, stepping = np.zeros((length, rows), dtype=np.intp), np.ascontiguousarray(prices.T)
-    for before, now, cheapest, limit in zip(totals, totals[1:], best[1:], stepping[1:], strict=False):
-        before.argmin(axis=1, out=cheapest)
-        cheapest += firsts
-        limit += before.take(cheapest)
-        now += np.minimum(before, limit[:, None])
-    path = [totals[-1].argmin(axis=1) + firsts]
-    for before, cheapest, limit in zip(totals[-2::-1], best[:0:-1], stepping[:0:-1], strict=False):
-        path.append(np.where(before.take(path[-1]) > limit, cheapest, path[-1]))
-    return np.asarray((np.array(path[::-1]) - firsts).T)
+    length, places = cells.shape[1], cells.T + np.arange(rows) * size
+    table = (costs.reshape(-1, size) * _UNITS + 0.5).astype(np.int16)
+    sixty_fourths = (weights.T * 64 + 0.5).astype(np.int16, order="C")
+    # Columns by cells by rows: the least cost of the row up to that column, with the level in that cell.
+    totals = np.empty((length, size, rows), dtype=np.int16)
+    # Columns by rows: the least cost of arriving by a step.
+    stepping = (prices.T * _UNITS).astype(np.int16, order="C")
+    for start in range(0, length, _STRETCH):
+        stretch = slice(start, start + _STRETCH)
+        totals[stretch] = table.take(places[stretch], axis=0).transpose(0, 2, 1)
+        if (sixty_fourths[stretch] != 64).any():
+            totals[stretch] = (totals[stretch] * sixty_fourths[stretch, None] + 32) >> 6
+        first, end = max(start, 1), start + _STRETCH
+        totals[first - 1] -= totals[first - 1].min(axis=0)
+        for before, now, limit in zip(
+            totals[first - 1 :], totals[first:end], stepping[first:end], strict=False
+        ):
+            limit += np.minimum.reduce(before)
+            now += np.minimum(before, limit)
+    # Back from the end, a level at a time: it began where stepping into its cell was last the cheaper way.
+    path, columns = np.zeros((length, rows), dtype=np.int16), np.arange(length)[:, None]
+    active, last = np.arange(rows), np.full(rows, length - 1)
+    while len(active):
+        cell, within = totals[last, :, active].argmin(axis=1), last.max()
+        stepped = (totals[:within, cell, active] > stepping[1 : within + 1, active]) & (
+            columns[:within] < last
+        )
+        begin = (stepped * columns[1 : within + 1]).max(axis=0, initial=0)
+        path[begin, active] = cell + 1
+        active, last = active[begin > 0], begin[begin > 0] - 1
+    return np.take_along_axis(path, np.maximum.accumulate((path > 0) * columns), axis=0).T - 1

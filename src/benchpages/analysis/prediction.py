@@ -18,7 +18,10 @@ from benchpages.history.model import Table
 WINDOW, RECENT = 100, 20
 # The share of commits with no change at which noise may fail the gate, and may raise a doubt. Each series of
 # the commit gets an equal part of it.
-FALSE_ALARMS, FALSE_DOUBTS = 0.02, 0.05
+FALSE_ALARMS, FALSE_DOUBTS = 0.01, 0.017
+# A shape that is smoothed from a hundred runs overstates the chance of a rarer residual this many times.
+# Measured: with it, 1.2% of the clean commits of real histories fail the gate.
+OVERSTATEMENT = 3
 # A rise of this log ratio is also in doubt where it is no habit of the series: at most this share of its
 # runs.
 LARGE, HABIT = 0.15, 0.025
@@ -83,7 +86,7 @@ class Predictor:
             measured - expected[:, None], bool(foreign.any())
         )
         rise, as_measured = median(own), middle - expected - usual
-        chance = self._chance(own / scatter[:, None], rise < 0) * series
+        chance = self._chance(own / scatter[:, None], rise < 0) * series / OVERSTATEMENT
         assumed, bare = self._assumed_limit(column, rise, series)
         young, passes = self._count < YOUNG, np.abs(rise) > fit.thresholds + 1e-6
         believed = passes & (np.abs(rise) > assumed) & (young | (chance < FALSE_ALARMS))
@@ -98,11 +101,13 @@ class Predictor:
         suspicious = (
             young | (chance < FALSE_DOUBTS * np.where(rise > 0, 1, 0.2)) | (self._noise.scale > UNJUDGEABLE)
         )
-        suspicious |= (rise > LARGE) & ((chance < HABIT * series) | seen.disturbed)
+        suspicious |= (rise > LARGE) & ((chance * OVERSTATEMENT < HABIT * series) | seen.disturbed)
         doubt = np.where(bare & young, Doubt.BARE, Doubt.NOISE) * (passes & suspicious & ~(still & new_state))
         by_runner = new_state & ~believed & (np.abs(as_measured) > fit.thresholds)
         doubt = np.where(by_runner, Doubt.RUNNER, doubt) * ~(believed | foreign)
-        limit = np.maximum(self._noise.limit(FALSE_ALARMS / series) * scatter * ~young, assumed)
+        limit = np.maximum(
+            self._noise.limit(FALSE_ALARMS * OVERSTATEMENT / series) * scatter * ~young, assumed
+        )
         return Judgement(
             expected + np.where(by_runner & ~foreign, as_measured, rise),
             expected,

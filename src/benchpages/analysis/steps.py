@@ -16,6 +16,8 @@ from benchpages.analysis.runner import SCATTER_POWER
 RULED_OUT = math.log(10)
 # The ramps that are tried in place of a step, by half their length in runs.
 RAMPS = np.array([2, 4, 8, 16, 32])
+# A ramp this long is a drift, unless the step is likelier by this log likelihood.
+LONG_RAMP, DRIFT_ODDS = 16, 1.0
 # A new level is believed from its third point on, and in an exact count from its second.
 CONFIRMING_POINTS = 3
 # A change must pass the threshold by this many standard errors, so that later runs seldom take it back.
@@ -163,10 +165,13 @@ def _placed(fit: Fit, new: Ints) -> Iterator[tuple[Step, bool]]:
         [sudden - costs(np.clip((offsets + 0.5) / (2 * half) + 0.5, 0, 1)).sum(axis=1) for half in RAMPS]
     )
     ramp, ramp_gain = RAMPS[ramp_gains.argmax(axis=0)], ramp_gains.max(axis=0)
-    gradual = ramp_gain > RULED_OUT
+    # A step is gradual if a ramp rules it out. A short ramp that merely fits too is only an uncertain place.
+    longest = (RAMPS[:, None] * (ramp_gains > -DRIFT_ODDS)).max(axis=0)
+    gradual = (ramp_gain > RULED_OUT) | (longest >= LONG_RAMP)
+    ramp = np.where(longest >= LONG_RAMP, longest, ramp)
     plausible |= gradual[:, None] & (np.abs(offsets) <= ramp[:, None]) & (near > start)
     first, last = np.where(plausible, near, end).min(axis=1), np.where(plausible, near, start).max(axis=1)
     evidence = np.minimum(-gains[:, :REACH].sum(axis=1), gains[:, REACH:].sum(axis=1)) - prices[:, REACH]
-    smooth = gradual | ((ramp_gain > -1) & (ramp > RAMPS[0]))
+    smooth = gradual | ((ramp_gain > -DRIFT_ODDS) & (ramp > RAMPS[0]))
     fields = (new - 1, new, first, last, evidence, gradual)
     return zip(map(Step, *(field.tolist() for field in fields)), smooth.tolist(), strict=True)
