@@ -114,11 +114,13 @@ def test_the_first_click_after_typing_counts_and_old_rows_go_while_new_ones_load
 
 
 def test_no_name_or_figure_is_cut_off(tangle, visit):
-    cut = """(cells) => cells.filter((cell) => cell.scrollWidth > cell.clientWidth + 1 && cell.clientWidth)
+    cut = """(cells) => cells.filter((cell) => cell.clientWidth && (cell.scrollWidth > cell.clientWidth + 1
+        || cell.getBoundingClientRect().right > cell.closest(".card").getBoundingClientRect().right - 4
+        || (cell.matches("b") && cell.clientWidth < 100)))
         .map((cell) => cell.textContent)"""
     for width in (1300, 360):
         user = visit(tangle, width=width)
-        for address in ("index.html", "changes.html", "compare.html#base=v2&head=v3"):
+        for address in ("index.html", "changes.html#state=all", "compare.html#base=v2&head=v3"):
             page = user.open(address)
             assert "1,000 ops/s → 780 ops/s" in user.unfold().inner_text("main")
             assert page.eval_on_selector_all(".name b, .figure, .delta", cut) == []

@@ -77,7 +77,7 @@ export async function changesView(root) {
       revision && commitChip(revision),
     );
     const series = shown.flatMap(({ changes }) => changes.filter(({ benchmark }) => benchmark !== undefined));
-    summary.textContent = `${counted(shown.length, "event")}, in ${counted(series.length, "series", "series")}.`;
+    summary.textContent = `${counted(shown.length, "event")}, in ${counted(new Set(series.map(({ table, slot }) => `${table} ${slot}`)).size, "series", "series")}.`;
     const none = events.length ? "No change fits these filters." : "No lasting change has been found yet.";
     const card = (event) => eventCard(catalog, event, revision ? 25 : 4);
     const acceptable = shown.filter(isAcceptable);

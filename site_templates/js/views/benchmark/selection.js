@@ -40,9 +40,11 @@ function filtered(series, filters, withEnded = state().has("ended")) {
 export function select(series, dimensions, layout) {
   const filters = askedFilters(dimensions);
   const asked = filters.size;
+  let split;
   for (;;) {
     const shown = sorted(filtered(series, filters), dimensions);
-    const split = state().has("split")
+    // The split that suits the whole crowd is kept, as it parts lines that lie far apart.
+    split ??= state().has("split")
       ? lineDimensions(dimensions, layout).find(({ key }) => key === state().get("split"))
       : usualSplit(shown, dimensions, layout);
     const canNarrow = !state().has("all") && !["bars", "table"].includes(layout.kind);
@@ -89,7 +91,7 @@ function narrowing(shown, dimensions, filters) {
  * The changes of state that show these values of one dimension. Where the other filters leave a value
  * nothing, they are widened to its nearest series.
  */
-export function choosing({ series, filters, isNarrowed }, dimensions, key, values) {
+export function choosing({ series, filters, split, isNarrowed }, dimensions, key, values) {
   // A link to one series also sets keys that have no menu: they must not outlast a change of the others.
   const offered = dimensions.filter((one) => one.offered).map((one) => one.key);
   const next = new Map([...filters].filter(([other]) => offered.includes(other))).set(key, values);
@@ -108,5 +110,6 @@ export function choosing({ series, filters, isNarrowed }, dimensions, key, value
   return {
     ...Object.fromEntries(dimensions.map((one) => [one.key, next.get(one.key)])),
     ...(isCrowded && { all: "show" }),
+    ...(isNarrowed && split && { split: split.key }),
   };
 }

@@ -35,8 +35,8 @@ export function byEstimates(known, { series, before, after }, columns) {
     };
   const [base, head] = columns.map((column) => estimateAt(known, series.slot, column));
   const noise = known.margin[series.slot];
-  if (head.low - base.high > base.tolerance) return { verdict: "regression", noise };
-  if (base.low - head.high > head.tolerance) return { verdict: "improvement", noise };
+  if (head.low - base.high > base.tolerance) return { verdict: "regression" };
+  if (base.low - head.high > head.tolerance) return { verdict: "improvement" };
   const isSame = Object.keys(base).every((field) => base[field] === head[field]);
   if (base.era !== head.era) return { verdict: "inconclusive", reason: known.words.otherHardware };
   if (!isSame && (head.high - base.low > base.tolerance || base.high - head.low > head.tolerance))
@@ -57,7 +57,7 @@ const exceeds = ({ value: a }, { value: b }, share) =>
 /** Of two tables, which no estimate joins: the two values must differ by more than either side's noise. */
 export function byMargins(sides, { series, before, after }) {
   const largest = (share) => Math.max(...sides.map(({ known, series: { slot } }) => share(known, slot)));
-  const noise = largest((known, slot) => known.margin[slot] ?? known.marginIfUnknown);
+  const noise = largest((known, slot) => known.margin[slot] ?? known.cautiousMargin[slot]);
   const isKnown = sides.every(({ known, series: { slot } }) => known.margin[slot] !== null);
   if (
     !exceeds(
@@ -70,7 +70,7 @@ export function byMargins(sides, { series, before, after }) {
   if (!exceeds(before, after, noise))
     return isKnown
       ? { verdict: "inconclusive", noise }
-      : { verdict: "inconclusive", reason: "its noise is not known yet" };
+      : { verdict: "inconclusive", reason: "it is too noisy, or has too few runs" };
   const isWorse = after.value > before.value === (series.better === "lower");
   return { verdict: isWorse ? "regression" : "improvement", noise: isKnown ? noise : null };
 }

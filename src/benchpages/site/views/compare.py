@@ -9,8 +9,10 @@ from benchpages.history.model import History
 from benchpages.site.data.files import Writing, figures, write_data
 from benchpages.site.data.sheets import Sheet
 
-# Between two tables, a series whose noise is not known must differ by this share.
-MARGIN_IF_UNKNOWN = 0.5
+# Between two tables, a series for which the model gives no margin (it has too few runs, or is too noisy) must
+# differ by this share, and by this many times its noise: five standard deviations of a difference of two runs.
+LEAST_CAUTIOUS_MARGIN = 0.5
+CAUTIOUS_NOISES = 7
 
 
 def write_estimates(history: History, sheets: list[Sheet], settings: Settings) -> Writing[dict[str, object]]:
@@ -40,12 +42,13 @@ def _of_table(history: History, sheet: Sheet, policy: Policy, settings: Settings
     series = [sheet.table.series[row] for row in order.tolist()]
     rules = policy.for_rows(series)
     estimates = np.column_stack([found.estimates.columns, found.estimates.fields]).tolist()
+    cautious = (1 + found.noise[order]) ** CAUTIOUS_NOISES - 1
     starts = np.searchsorted(found.estimates.rows, np.arange(len(order) + 1)).tolist()
     return {
         "estimates": [estimates[starts[row] : starts[row + 1]] for row in order.tolist()],
         "threshold": rules.threshold.tolist(),
         "margin": figures(found.margin[order]),
-        "marginIfUnknown": MARGIN_IF_UNKNOWN,
+        "cautiousMargin": np.fmax(cautious, LEAST_CAUTIOUS_MARGIN).round(2).tolist(),
         "muted": np.flatnonzero(~rules.alert).tolist(),
         "accepts": [
             {
