@@ -92,10 +92,10 @@ def gate_rates(suites, **rule):
         history = history_of(suite.values)
         comparer = Comparer(history, Settings(), **rule)
         for column, steps in list(enumerate(suite.steps.T))[1:]:
-            comparison = comparer.compare(history.line[column - 1].sha, history.line[column].sha)
-            regressed = {row.series for row in comparison.rows if row.fails_gate}
+            rows = comparer.rows(0, column - 1, column, hindsight=False)
+            regressed = {row.series for row in rows if row.fails_gate}
             if not steps.any():
-                failed.append(comparison.fails_gate)
+                failed.append(bool(regressed))
             large = np.flatnonzero(steps >= np.log(LARGE_SLOWDOWN))
             flagged += [history.tables[0].series[row] in regressed for row in large]
     return float(np.mean(failed)), float(np.mean(flagged))

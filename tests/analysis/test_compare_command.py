@@ -131,3 +131,14 @@ def test_markdown_folds_away_what_needs_no_action(tmp_path):
     )
     assert ("`worse`" in shown, "unsure" in shown) == (True, False)
     assert [part.partition("<")[0] for part in folded] == ["11 inconclusive", "1 unchanged"]
+
+
+def test_a_nightly_machine_is_judged_by_its_own_runs_however_many_others_came_between(repo):
+    commits = repo.commits(200)
+    nightly = commits[:20] + commits[-2:]
+    repo.push_history(nightly[:-1], {"a": noisy([1] * 21)}, "--machine", "nightly")
+    repo.push_history(commits[20:-1], {"a": noisy([1] * 179)}, "--machine", "ci")
+    head = repo.results_file({"a": 1.3})
+    repo.run("compare", nightly[-2], head, "--machine", "nightly", GATE, status=1)
+    repo.push_history(nightly[-1:], {"a": [1.3]}, "--machine", "nightly")
+    assert "failed 1 of" in repo.run("backtest", "--last", 3).out

@@ -1,5 +1,7 @@
 """Histories made in memory from plain lists, and what the analysis says of them."""
 
+from statistics import quantiles
+
 import numpy as np
 
 from benchpages.analysis.changes import analyse
@@ -20,7 +22,7 @@ def result(name, value, **fields):
     if isinstance(value, str):
         return Result(name, status=value, **fields)
     if isinstance(value, list):
-        low, middle, high = map(float, np.quantile(value, [0.25, 0.5, 0.75]))
+        low, middle, high = quantiles(value, method="inclusive") if value[1:] else value * 3
         return Result(
             name, value=middle, spread=(low, high), count=len(value), samples=tuple(value), **fields
         )

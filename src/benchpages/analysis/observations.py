@@ -14,6 +14,9 @@ from benchpages.model import is_timing
 # to run, on average. That is half the default threshold. No one change counts for more than the second
 # figure.
 DISTURBED, LARGEST_COUNTED = 0.025, 0.3
+# Along a history it takes this much. Measured: hosted runners show up to 0.035, and there the fastest sample
+# is no steadier than the value; a crowded machine shows 0.18.
+CROWDED = 0.07
 # Many harnesses print whole nanoseconds.
 NANOSECOND = 1e-9
 # So many different timings, in so many of the newest runs, must end at one digit before that is taken for the
@@ -73,6 +76,8 @@ class Observations:
     # The rest is by row. What the fastest sample usually adds to the log of the value; NaN if it is not
     # judged.
     fastest_offset: Floats
+    # Other work on the machine slows its samples, each run by another amount, so its noise is one-sided.
+    disturbed: Mask
     timing: Mask
     # A count or size that mostly repeats its last value: it has no noise.
     exact: Mask
@@ -80,11 +85,6 @@ class Observations:
     responsive: Mask
     # The step between two printed values, as a log ratio; 0 where it is not known.
     last_digit: Floats
-
-    @property
-    def disturbed(self) -> Mask:
-        """The rows that are judged by their fastest sample."""
-        return ~np.isnan(self.fastest_offset)
 
     def logs_of(self, values: Floats, fastest: Floats) -> Floats:
         return _judged(self.scale, self.scale.logs(values), fastest, self.fastest_offset)
@@ -103,7 +103,7 @@ def observe(
     knee, largest = _knees(everything), filled(np.fmax.reduce(everything, axis=1), 1.0)
     scale = Scale(sign, np.log(np.where(knee > 0, 1, largest)), knee)
     logs = scale.logs(values)
-    offset = _fastest_offsets(scale, logs, fastest, statistics)
+    offset, disturbed = _choose_statistic(scale, logs, fastest, statistics)
     exact = ~timing
     exact[exact] = _is_exact(values[exact], size[exact])
     return Observations(
@@ -115,6 +115,7 @@ def observe(
         logs=_judged(scale, logs, fastest, offset),
         epochs=_block(table.epochs, rows, columns),
         fastest_offset=offset,
+        disturbed=disturbed,
         timing=timing,
         exact=exact,
         responsive=(knee == 0) & (timing | ~(exact | size)),
@@ -140,15 +141,18 @@ def _judged(scale: Scale, value_logs: Floats, fastest: Floats, offset: Floats) -
     return np.where(np.isnan(offset)[:, None] | np.isnan(value_logs), value_logs, logs)
 
 
-def _fastest_offsets(scale: Scale, logs: Floats, fastest: Floats, statistics: NDArray[np.str_]) -> Floats:
+def _choose_statistic(
+    scale: Scale, logs: Floats, fastest: Floats, rules: NDArray[np.str_]
+) -> tuple[Floats, Mask]:
+    """Each row's `fastest_offset`, and whether it is `disturbed`."""
     if np.isnan(fastest).all():
-        return np.full(len(logs), np.nan, dtype=np.float32)
+        return np.full(len(logs), np.nan, dtype=np.float32), np.zeros(len(logs), dtype=np.bool_)
     gaps = scale.logs(fastest) - logs
-    automatic = (statistics == "auto") & is_disturbed(logs + 0 * gaps, logs + gaps)
-    return np.where(automatic | (statistics == "fastest"), median(gaps), np.nan)
+    disturbed = (rules != "value") & is_disturbed(logs + 0 * gaps, logs + gaps, CROWDED)
+    return np.where(disturbed | (rules == "fastest"), median(gaps), np.nan), disturbed
 
 
-def is_disturbed(values: Floats, fastest: Floats) -> Mask:
+def is_disturbed(values: Floats, fastest: Floats, least: float = DISTURBED) -> Mask:
     """For rows of logs: whether other work slows some of a run's samples, so that the fastest says more."""
     changes = (
         np.minimum(np.abs(jitter(logs)) * 2**0.5, LARGEST_COUNTED)
@@ -157,7 +161,7 @@ def is_disturbed(values: Floats, fastest: Floats) -> Mask:
     gap, of_fastest, of_values = (
         filled(one).sum(axis=1) / np.maximum((one == one).sum(axis=1), 3) for one in changes
     )
-    return np.asarray((gap > DISTURBED) & (of_fastest < 1.1 * of_values))
+    return np.asarray((gap > least) & (of_fastest < 1.25 * of_values))
 
 
 def _knees(values: Floats) -> Floats:

@@ -116,7 +116,10 @@ def _changes(fit: Fit, new: Ints) -> list[Step]:
         * np.sqrt(1 / levels.sizes[new] + 1 / levels.sizes[new - 1])
         * ~fit.seen.exact[rows]
     )
-    margins = (fit.thresholds[rows] + MARGIN_ERRORS * errors).tolist()
+    # A timing at the edge between two printed values flips between them for good after the least change.
+    margins = np.maximum(
+        fit.thresholds[rows] + MARGIN_ERRORS * errors, 1.01 * fit.seen.last_digit[rows]
+    ).tolist()
     changes: list[Step] = []
     # The small steps since the last change, as one; and whether that change may still be going on.
     pending, drifting, previous = None, False, -1
