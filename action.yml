@@ -43,6 +43,14 @@ inputs:
   fail-on-regression:
     description: Whether a regression fails the step. `auto` is true with `base`.
     default: auto
+  fail-on-inconclusive:
+    description: With `true`, what stays in doubt fails the step, as does a regression.
+    default: "false"
+  confirm:
+    description: >-
+      With `true`, what looks worse or is in doubt is measured again, both sides in turn, as `[run]` says.
+      Before an issue or a webhook's message, the event is confirmed and bisected.
+    default: "false"
   comment:
     description: >-
       Whether to comment on the pull request. `auto` does when this step has results.
@@ -114,6 +122,8 @@ runs:
       env:
         BENCHPAGES_CI_BASE: ${{ inputs.base }}
         BENCHPAGES_CI_COMMENT: ${{ inputs.comment }}
+        BENCHPAGES_CI_CONFIRM: ${{ inputs.confirm }}
+        BENCHPAGES_CI_FAIL_ON_INCONCLUSIVE: ${{ inputs.fail-on-inconclusive }}
         BENCHPAGES_CI_FAIL_ON_REGRESSION: ${{ inputs.fail-on-regression }}
         BENCHPAGES_CI_MEASURE: ${{ inputs.measure }}
         BENCHPAGES_CI_NOTIFY: ${{ inputs.webhook != '' }}

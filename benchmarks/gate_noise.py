@@ -4,14 +4,20 @@ Run: python benchmarks/gate_noise.py [TRIALS]
 """
 
 import random
+import re
 import sys
-from collections import Counter
+from collections import Counter, defaultdict
+from collections.abc import Callable
+from functools import partial
 from statistics import median
 from types import SimpleNamespace
 from typing import Any
 
+from benchpages.analysis.comparison import Comparison
+from benchpages.analysis.two_sample import Round, contrast
 from benchpages.config.settings import Settings
-from benchpages.measure.bisection import Search
+from benchpages.measure.bisection import CHANCE, Search
+from benchpages.measure.filters import exact_names
 from benchpages.measure.selection import Benchmarks
 from benchpages.model import Result, Run, Submission
 from benchpages.operations.continuous import Contest
@@ -28,34 +34,52 @@ def noisy(rng: random.Random, level: float, noise: float) -> float:
     return level * rng.lognormvariate(0, noise) * spike
 
 
-def gate(seed: int, slowdown: float, noise: float) -> tuple[bool, bool, int]:
-    """Whether the job fails under `continuous`, and by the factor on 3 rounds' medians; and the rounds."""
-    rng = random.Random(seed)
-    values: dict[str, list[list[float]]] = {"base": [], "head": []}
+def contest(
+    measure: Callable[[str, int], Result], suite: int, factor: float | None
+) -> tuple[Comparison, int]:
+    """What the real `Contest` finds, and its rounds. `measure` is given a side and a benchmark's number."""
+    sides = []
 
-    def measure(commit: str, _benchmarks: Benchmarks) -> list[Submission]:
-        levels = [slowdown if commit == "head" else 1, *[1] * (BENCHMARKS - 1)]
-        values[commit].append([noisy(rng, level, noise) for level in levels])
-        results = tuple(Result(f"b{number}", value=value) for number, value in enumerate(values[commit][-1]))
-        return [Submission(Run(machine="simulated", results=results), "")]
+    def measure_suite(side: str, benchmarks: Benchmarks) -> list[Submission]:
+        sides.append(side)
+        asked = (number for number in range(suite) if re.search(benchmarks.pattern, f"b{number}"))
+        return [Submission(Run(machine="replay", results=tuple(measure(side, one) for one in asked)), "")]
 
     meter: Any = SimpleNamespace(
-        measure=measure,
+        measure=measure_suite,
         benchmarks=Benchmarks(),
         project=SimpleNamespace(settings=Settings()),
         commits=SimpleNamespace(title=str),
-        harness=SimpleNamespace(narrowed=lambda benchmarks, _names: benchmarks),
+        harness=SimpleNamespace(narrowed=lambda _benchmarks, names: Benchmarks(exact_names(names))),
     )
-    fails = Contest(meter, ("base", "head"), FACTOR, use_stats=True).compare().fails_gate
-    base, head = (map(median, zip(*rounds[:3], strict=True)) for rounds in values.values())
-    plain = any(after > FACTOR * before for before, after in zip(base, head, strict=True))
-    return fails, plain, len(values["head"])
+    return Contest(meter, ("base", "head"), factor, use_stats=True).compare(), sides.count("head")
+
+
+def gate(seed: int, slowdown: float, noise: float) -> tuple[bool, bool, int]:
+    """Whether the job fails under `continuous`, and by the factor on 3 rounds' medians; and the rounds."""
+    rng = random.Random(seed)
+    values: dict[tuple[str, int], list[float]] = defaultdict(list)
+
+    def measure(side: str, number: int) -> Result:
+        values[side, number].append(noisy(rng, slowdown if (side, number) == ("head", 0) else 1, noise))
+        return Result(f"b{number}", value=values[side, number][-1])
+
+    comparison, rounds = contest(measure, BENCHMARKS, FACTOR)
+    plain = any(
+        median(values["head", number][:3]) > FACTOR * median(values["base", number][:3])
+        for number in range(BENCHMARKS)
+    )
+    return comparison.fails_gate, plain, rounds
 
 
 def bisect(seed: int, slowdown: float, noise: float) -> str:
     rng = random.Random(seed)
     step = rng.randint(1, COMMITS)
-    search = Search(lambda commit: noisy(rng, slowdown if commit >= step else 1, noise), 3, 0.05)
+    search = Search(
+        lambda commit: Round(noisy(rng, slowdown if commit >= step else 1, noise)),
+        3,
+        partial(contrast, threshold=Settings().threshold, chance=CHANCE),
+    )
     found = search.find(COMMITS)
     return "none" if found.ending != "found" else "right" if found.after == step and slowdown > 1 else "wrong"
 

@@ -1,4 +1,4 @@
-from measure.toy import CONFIG, printing, toy_history
+from measure.toy import BENCH, CONFIG, everything_in, printing, toy_history
 
 
 def verdicts(outcome):
@@ -108,3 +108,15 @@ def test_upstream_main_and_its_fork_point_are_found_from_a_clone_of_the_branch_a
     arguments = "continuous", "upstream/main", "HEAD", "--format", "json"
     assert checkout.run(*arguments).json["base"] == tip
     assert checkout.run(*arguments, "--fork-point").json["base"] == fork
+
+
+def test_uncommitted_edits_are_measured_unless_the_head_is_named(repo):
+    (commit,) = toy_history(repo, [1])
+    (repo.path / "bench.sh").write_text(BENCH.replace("cat cost", "cat untracked"))
+    (repo.path / "untracked").write_text("2")
+    before = everything_in(repo.path)
+    done = repo.run("continuous", "main", "--format", "json", status=1)
+    assert (done.json["head"], verdicts(done)["work"]) == (commit, "regression")
+    assert "with your uncommitted edits" in done.json["notes"][0]
+    assert "edits were not measured" in repo.run("continuous", "main", "HEAD").out
+    assert everything_in(repo.path) == before

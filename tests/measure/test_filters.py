@@ -10,7 +10,7 @@ from measure.toy import toy_history
 from benchpages.config.ci import RunSettings
 from benchpages.errors import InputError
 from benchpages.measure.filters import exact_names, harness_filter
-from benchpages.measure.harness import Harness, find_sh
+from benchpages.measure.harness import Effort, Harness, find_sh
 from benchpages.measure.selection import Benchmarks
 
 
@@ -56,7 +56,7 @@ def test_a_filter_passes_every_name_that_its_pattern_matches():
 
 def test_suspects_alone_are_measured_again_only_by_a_command_that_has_a_filter(tmp_path):
     for syntax, expected in (("go", exact_names(["a"])), ("", "")):
-        harness = Harness(RunSettings(command="true", filter=syntax), tmp_path, tmp_path)
+        harness = Harness(RunSettings(command="true", filter=syntax), tmp_path, tmp_path, Effort())
         assert harness.narrowed(Benchmarks(), ["a"]).pattern == expected
 
 
@@ -67,7 +67,7 @@ def test_the_whole_suite_is_run_once_the_filter_is_seen_to_miss(repo, tmp_path):
     commits = toy_history(
         repo, [1, 2], **{"benchpages.toml": f"[run]\nfilter = 'libtest'\ncommand = '''{script}'''"}
     )
-    assert repo.run("run", *commits, "--bench", "work").out == "Measured 2 commits.\n"
+    assert repo.run("run", *commits, "--bench", "work").out.endswith("Measured 2 commits.\n")
     assert heard.read_text().split() == ["[work]", "[]", "[]"]
     assert {point["benchmark"] for point in repo.export()} == {"work"}
 

@@ -129,7 +129,7 @@ def test_the_pytest_command_that_init_writes_runs_only_what_is_asked_for(repo, m
     repo.commit(files=files | {"toy.py": LIBRARY.format(FAST)})
     # This environment has all that the set-up would download.
     repo.run("init", "--setup", "mkdir -p .benchpages-env/Scripts && touch .benchpages-env/Scripts/activate")
-    assert repo.run("run", "--bench", "suite/test_speed.py::test_work").out == "Measured 1 commit.\n"
+    assert repo.run("run", "--bench", "suite/test_speed.py::test_work").out.endswith("Measured 1 commit.\n")
     assert [point["value"] for point in repo.export()] == pytest.approx([FAST], rel=0.001)
 
 
@@ -146,7 +146,7 @@ def test_asv_builds_each_commit_in_an_environment_of_its_own_outside_the_work_tr
     )
     checkout = repo.clone("--depth=1")
     before = everything_in(checkout.path)
-    assert checkout.run("run", head, commits[1], "--machine", "box").out == "Measured 2 commits.\n"
+    assert checkout.run("run", head, commits[1], "--machine", "box").out.endswith("Measured 2 commits.\n")
     values = {(p["commit"], p["benchmark"]): p["value"] for p in repo.export() if p["machine"] == "box"}
     times = [values[commit, "speed.time_work"] for commit in (commits[1], head)]
     assert times == pytest.approx([FAST, SLOW], rel=0.001)

@@ -24,7 +24,7 @@ def listed(repo, *arguments):
 def test_a_commit_that_fails_is_recorded_and_the_rest_go_on(repo):
     commits = toy_history(repo, [1, 2, "crash", 4])
     out = repo.run("run", f"{commits[0]}..main", "--machine", "box", "--env", "gpu=none").out
-    assert out == f"Measured 2 commits; 1 failed ({commits[2][:10]}).\n"
+    assert out.endswith(f"Measured 2 commits; 1 failed ({commits[2][:10]}).\n")
     assert whole_seconds(repo) == {commits[1]: 2, commits[3]: 4}
     (failed,) = [run for run in stored_runs(repo) if "failure" in run]
     assert (failed["commit"], failed["failure"]) == (commits[2], "the command exited with status 1")
@@ -52,9 +52,8 @@ def test_a_cancelled_backfill_resumes_where_it_stopped(repo, calls):
     cancelled = subprocess.run([*COMMAND, "run", f"{commits[0]}..", "--command", stop_at_2], cwd=repo.path)
     assert cancelled.returncode == 128 + signal.SIGTERM
     assert calls() == [f"measure {commits[3]}", f"measure {commits[2]}"]
-    assert (
-        repo.run("run", f"{commits[0]}..", "--skip-existing-successful").out
-        == "Measured 1 commit; skipped 2.\n"
+    assert repo.run("run", f"{commits[0]}..", "--skip-existing-successful").out.endswith(
+        "Measured 1 commit; skipped 2.\n"
     )
     assert calls() == [f"measure {commits[1]}"]
 
@@ -183,3 +182,24 @@ def test_what_the_command_prints_can_be_the_results(repo):
     (commit,) = repo.commits(1)
     repo.run("run", *printing(7))
     assert whole_seconds(repo) == {commit: 7}
+
+
+def test_new_is_what_follows_the_newest_stored_commit_and_all_is_the_whole_branch(repo):
+    commits = toy_history(repo, [1, 2, 3, 4])
+    repo.run("run", commits[1])
+
+    def listed(word):
+        return [line.split()[0] for line in repo.run("run", word, "--dry-run").out.splitlines()]
+
+    assert (listed("NEW"), listed("ALL"), listed("EXISTING")) == (commits[:1:-1], commits[::-1], commits[1:2])
+    repo.run("run")
+    assert repo.run("run", "NEW").out == "Measured 0 commits.\n"
+    assert "Give ALL" in repo.run("run", "NEW", "--shard", "1/2", status=2).err
+
+
+def test_a_quick_run_prints_its_values_and_stores_nothing(repo):
+    (commit,) = toy_history(repo, [1])
+    title, row, _ = repo.run("run", "--quick", *printing("4$BENCH_QUICK")).out.splitlines()
+    assert (title, row.split()) == (f"{commit[:10]} Cost 1", ["41", "s", "work"])
+    assert not repo.tip()
+    assert "passed on to asv" in repo.run("run", "-a", "repeat=3", status=2).err

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from benchpages.analysis.model import Event
-from benchpages.ci.alerts import Marker, headline, new_events, series_hashes
+from benchpages.ci.alerts import Marker, headline, series_hashes
 from benchpages.ci.api import Invalid
 from benchpages.ci.comments import keep_comment
 from benchpages.ci.hosts import Host, Issue, Post
@@ -57,9 +57,9 @@ class IssueTracker:
     events: list[Event]
     settings: Settings
 
-    def open_new(self) -> int:
-        """Open an issue for each new event that has none, open or closed. Returns how many."""
-        if not (events := new_events(self.history, self.events)):
+    def open_new(self, events: list[Event]) -> int:
+        """Open an issue for each of these events that has none, open or closed. Returns how many."""
+        if not events:
             return 0
         since = min(event.before_commit.date for event in events) - CLOCK_SLACK
         known, opened = self._own(self.host.issues(since)), 0

@@ -39,6 +39,8 @@ class Request:
     base: str | None = None
     target: str | None = None
     fail_on_regression: Choice = Choice.auto
+    fail_on_inconclusive: bool = False
+    confirm: bool = False
     comment: Choice = Choice.auto
     reports: Path | None = None
 
@@ -58,7 +60,7 @@ class Steps:
 def choose_steps(request: Request, is_proposal: bool) -> Steps:
     """A proposal is a change that is not merged yet: it is compared, and leaves the store and site alone."""
     has_results = request.measure or bool(request.results)
-    gate = request.fail_on_regression.holds(by_default=bool(request.base))
+    gate = request.fail_on_regression.holds(by_default=bool(request.base)) or request.fail_on_inconclusive
     return Steps(
         record=request.record.holds(by_default=not is_proposal) and (has_results or bool(request.attach)),
         publish=Publish.false if is_proposal else request.publish,

@@ -6,7 +6,8 @@ then confirms or gives up its claim. Of two jobs that race, only one push succee
 
 import logging
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from typing import TypeVar
 from uuid import uuid4
 
 import msgspec
@@ -19,9 +20,11 @@ from benchpages.history.model import History
 
 log = logging.getLogger(__name__)
 
-FILE = "benchpages-alerts.jsonl"
+FILE, CONFIRMATIONS_FILE = "benchpages-alerts.jsonl", "benchpages-confirmations.jsonl"
 # A claim that is this old is of a job that was killed.
 SECONDS_CLAIMED = 1800
+
+T = TypeVar("T")
 
 
 class _Entry(msgspec.Struct, omit_defaults=True):
@@ -43,15 +46,16 @@ def send_once(
 
     def claiming() -> Edit | None:
         # This job's own claim is there if its push worked and the answer was lost.
-        entries = [e for e in _read(branch) if e.claim != claim]
+        entries = [e for e in read_record(branch, FILE, _Entry) if e.claim != claim]
         entries = [e for e in entries if not e.claim or now - e.claimed_at < SECONDS_CLAIMED]
         claimed[:] = (one for one in events if not any(e.event.is_about(one, history) for e in entries))
         mine = [_Entry(Marker.of(event), claim, now) for event in claimed]
-        return _edit("Claim alerts", entries + mine) if mine else None
+        return record_edit("Claim alerts", FILE, entries + mine) if mine else None
 
     def settling() -> Edit:
-        others = [entry for entry in _read(branch) if entry.claim != claim and entry.event not in sent]
-        return _edit("Record the alerts that were sent", [*others, *map(_Entry, sent)])
+        entries = read_record(branch, FILE, _Entry)
+        others = [entry for entry in entries if entry.claim != claim and entry.event not in sent]
+        return record_edit("Record the alerts that were sent", FILE, [*others, *map(_Entry, sent)])
 
     branch.update(claiming)
     if not claimed:
@@ -67,16 +71,16 @@ def send_once(
     return len(sent)
 
 
-def _read(branch: RemoteBranch) -> list[_Entry]:
-    if branch.tip and FILE not in branch.files:
-        raise InputError(f"The {branch.label} is needed for the webhook, and holds other files. Rename it.")
+def read_record(branch: RemoteBranch, file: str, entry: type[T]) -> list[T]:
+    if branch.tip and not any(name in branch.files for name in (FILE, CONFIRMATIONS_FILE)):
+        raise InputError(f"The {branch.label} is needed for the alerts, and holds other files. Rename it.")
     try:
-        return msgspec.json.Decoder(_Entry).decode_lines(branch.read_file(FILE) or b"")
+        return msgspec.json.Decoder(entry).decode_lines(branch.read_file(file) or b"")
     except msgspec.DecodeError as error:
         raise InputError(
-            f"{FILE} on the {branch.label} is damaged ({error}). Revert it, or delete the branch."
+            f"{file} on the {branch.label} is damaged ({error}). Revert it, or delete the branch."
         ) from error
 
 
-def _edit(message: str, entries: list[_Entry]) -> Edit:
-    return Edit(message, [(FILE, msgspec.json.Encoder().encode_lines(entries))])
+def record_edit(message: str, file: str, entries: Sequence[object]) -> Edit:
+    return Edit(message, [(file, msgspec.json.Encoder().encode_lines(entries))])

@@ -63,6 +63,7 @@ def message(event: Event, project: str, site_url: str) -> str:
         lines.append(f"• {_code(names(one.series))} {change_text(one.before, one.after)}, {_code(values)}")
     if rest := len(changes[ROWS_SHOWN:]):
         lines.append(f"And {rest:,} more.")
+    lines.append(event.note and _code(event.note))
     lines.append(site_url and changes_url(site_url, event.commit.sha))
     return "\n".join(filter(None, lines))
 

@@ -12,7 +12,7 @@ from typer import Argument, Option
 
 from benchpages.ci.policy import Choice, Publish, Request
 from benchpages.cli.analysis_commands import Factor, NoStats
-from benchpages.cli.ci_options import Command, Name, Output, SaveReport, Setup
+from benchpages.cli.ci_options import Command, FailOnInconclusive, Name, Output, SaveReport, Setup
 from benchpages.cli.options import HERE, Direction, Env, InputFormat, Machine, Remote, Repo, ResultsBranch
 from benchpages.cli.output import emit
 from benchpages.config.ci import DEFAULT_REPORT_NAME
@@ -49,6 +49,15 @@ def comment(
     fail_on_regression: Annotated[
         bool, Option("--fail-on-regression", help="Exit 1 for a regression or a new failure.")
     ] = False,
+    fail_on_inconclusive: FailOnInconclusive = False,
+    confirm: Annotated[
+        bool,
+        Option(
+            "--confirm",
+            help="First measure what looks worse or is in doubt again, both sides in turn. With "
+            "--open-issues or --notify, also bisect it.",
+        ),
+    ] = False,
     post: Annotated[bool, Option(help="Comment on the job's pull request.")] = True,
     pull_request: Annotated[
         int | None, Option(metavar="N", min=1, help="The pull request, where the job's event names none.")
@@ -84,13 +93,21 @@ def comment(
     results_branch: ResultsBranch = None,
 ) -> None:
     """Compare a pull request with its true base, in a comment and the step summary."""
+    from benchpages.analysis.doubts import Gate
     from benchpages.ci.delivery import Delivery
     from benchpages.operations import comment as operation
     from benchpages.operations.alerts import raise_alerts
+    from benchpages.operations.confirm import confirm_report
+    from benchpages.operations.measuring import MeasureOptions
     from benchpages.project.intake import IntakeOptions
     from benchpages.project.project import open_project
 
-    comparing = paths or head or base or factor or fail_on_regression or save_report
+    gate = Gate(fail_on_regression, fail_on_inconclusive)
+    comparing = paths or head or base or factor or any(gate) or save_report
+    if confirm and post_reports:
+        raise InputError(
+            "--post-reports runs no code of a pull request. Give --confirm to the job that compares."
+        )
     if sum(map(bool, (comparing, post_reports, open_issues or notify))) > 1:
         raise InputError("Comparing, --post-reports and --open-issues are separate jobs. Run one at a time.")
     delivery = Delivery(post, save_report)
@@ -99,13 +116,16 @@ def comment(
         if post_reports:
             return emit(operation.post_reports(project, post_reports, dry_run))
         if open_issues or notify:
-            return emit(raise_alerts(project, open_issues, notify, dry_run))
+            again = MeasureOptions.for_series_of(intake) if confirm else None
+            return emit(raise_alerts(project, open_issues, notify, dry_run, again))
         question = operation.Question(paths or [], head, base, intake, factor, not no_stats)
         report = operation.make_report(project, question, name)
+        if confirm:
+            report = confirm_report(project, report, question)
         emit(operation.as_markdown(project, report))
         if not dry_run:
             operation.send(project, report, delivery, pull_request)
-    if fail_on_regression and operation.trips_gate(report):
+    if operation.trips_gate(report, gate):
         raise typer.Exit(1)
     return None
 
@@ -161,6 +181,12 @@ def ci(
     fail_on_regression: Annotated[
         Choice, _input("fail-on-regression", "Exit 1 for a regression. With auto: if --base is given.")
     ] = Choice.auto,
+    fail_on_inconclusive: Annotated[
+        bool, _input("fail-on-inconclusive", "Exit 1 for a regression or a remaining doubt.")
+    ] = False,
+    confirm: Annotated[
+        bool, _input("confirm", "As `comment --confirm`, for a pull request's report and for alerts.")
+    ] = False,
     comment: Annotated[
         Choice,
         _input("comment", "With auto: on a pull request that has results. With true: on stored runs too."),
@@ -200,6 +226,8 @@ def ci(
         base=base,
         target=target,
         fail_on_regression=fail_on_regression,
+        fail_on_inconclusive=fail_on_inconclusive,
+        confirm=confirm,
         comment=comment,
         reports=reports,
     )

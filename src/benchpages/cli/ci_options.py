@@ -43,6 +43,10 @@ Name = Annotated[
         help="Reports with different names keep different comments.",
     ),
 ]
+FailOnInconclusive = Annotated[
+    bool,
+    Option("--fail-on-inconclusive", help="Exit 1 for a regression or a remaining doubt."),
+]
 SaveReport = Annotated[
     Path | None, Option(metavar="FILE", help="Save the report, for `comment --post-reports` in a later job.")
 ]

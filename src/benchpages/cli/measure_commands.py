@@ -10,7 +10,7 @@ import typer
 from typer import Argument, Option
 
 from benchpages.cli.analysis_commands import Factor, Format, NoStats, ReportFormat, Split
-from benchpages.cli.ci_options import HOW, Command, Name, Output, SaveReport, Setup
+from benchpages.cli.ci_options import HOW, Command, FailOnInconclusive, Name, Output, SaveReport, Setup
 from benchpages.cli.options import HERE, Direction, Env, InputFormat, Machine, Remote, Repo, ResultsBranch
 from benchpages.cli.output import emit
 from benchpages.config.ci import DEFAULT_REPORT_NAME, MAX_ROUNDS
@@ -40,6 +40,25 @@ Rounds = Annotated[
         rich_help_panel=HOW,
     ),
 ]
+Quick = Annotated[
+    bool,
+    Option(
+        "--quick",
+        "-q",
+        help="Run each benchmark once, to see that it works. Nothing is stored.",
+        rich_help_panel=HOW,
+    ),
+]
+Attributes = Annotated[
+    list[str] | None,
+    Option(
+        "--attribute",
+        "-a",
+        metavar="NAME=VALUE",
+        help="Override an attribute of asv's benchmarks, as in repeat=3. May be repeated.",
+        rich_help_panel=HOW,
+    ),
+]
 
 
 class AnswerFormat(StrEnum):
@@ -54,14 +73,19 @@ def _meter(
     intake: tuple[str | None, list[str] | None, str | None, str | None],
     remote: str | None = None,
     results_branch: str | None = None,
+    quick: bool = False,
+    attributes: list[str] | None = None,
     **run_flags: object,
 ) -> Iterator["Meter"]:
+    from benchpages.measure.harness import Effort
     from benchpages.measure.selection import Benchmarks
     from benchpages.operations.measuring import MeasureOptions, open_meter
     from benchpages.project.intake import IntakeOptions
     from benchpages.project.project import open_project
 
-    options = MeasureOptions(IntakeOptions.from_flags(*intake), Benchmarks(bench))
+    options = MeasureOptions(
+        IntakeOptions.from_flags(*intake), Benchmarks(bench), Effort(quick, tuple(attributes or ()))
+    )
     run = {key: value for key, value in run_flags.items() if value is not None}
     with (
         open_project(repo, remote=remote, results_branch=results_branch, run=run) as project,
@@ -74,7 +98,7 @@ def _meter(
 def run(
     revisions: Annotated[
         list[str] | None,
-        Argument(metavar="RANGE", help="A revision, OLD..NEW or HASHFILE:path. Default: HEAD."),
+        Argument(metavar="RANGE", help="A revision, a range A..B, HASHFILE:path, NEW or ALL. Default: HEAD."),
     ] = None,
     tags: Annotated[bool, Option("--tags", help="Every tagged commit.")] = False,
     steps: Annotated[int | None, Option(metavar="N", min=1, help="At most N of them, evenly spaced.")] = None,
@@ -95,6 +119,8 @@ def run(
     command: Command = None,
     output: Output = None,
     timeout: Timeout = None,
+    quick: Quick = False,
+    attribute: Attributes = None,
     machine: Machine = None,
     env: Env = None,
     input_format: InputFormat = None,
@@ -113,13 +139,14 @@ def run(
     share = Shard.parse(shard)
     skip: Skip = "all" if skip_existing else "successful" if skip_existing_successful else "none"
     how = {"setup": setup, "command": command, "output": output, "timeout": timeout}
-    with _meter(repo, bench, (machine, env, input_format, better), remote, results_branch, **how) as meter:
+    intake = machine, env, input_format, better
+    with _meter(repo, bench, intake, remote, results_branch, quick, attribute, **how) as meter:
         commits = choose_commits(meter, revisions or [], tags, steps, share)
         if dry_run:
             left = with_existing(meter, commits, skip, set())
             emit(f"{meter.commits.title(commit, None)}\n" for commit, exists in left if not exists)
             return
-        done = run_commits(meter, commits, skip, output_dir)
+        done = run_commits(meter, commits, skip, output_dir, emit)
     emit(done.summary())
     if done.came_to_nothing:
         raise typer.Exit(1)
@@ -128,13 +155,17 @@ def run(
 @commands.command()
 def continuous(
     base: Annotated[str, Argument(metavar="BASE", help="The revision to compare with.")],
-    head: Annotated[str, Argument(metavar="HEAD", help="The revision under test.")] = "HEAD",
+    head: Annotated[
+        str | None,
+        Argument(metavar="HEAD", help="The revision under test. Default: your work tree, with its edits."),
+    ] = None,
     fork_point: Annotated[
         bool, Option("--fork-point", help="Take the commit of BASE that HEAD was merged onto or forked from.")
     ] = False,
     factor: Factor = None,
     no_stats: NoStats = False,
     fail_on_regression: Annotated[bool, Option(help="Exit 1 for a regression or a new failure.")] = True,
+    fail_on_inconclusive: FailOnInconclusive = False,
     bench: Bench = "",
     output_format: Format = ReportFormat.text,
     split: Split = False,
@@ -146,6 +177,8 @@ def continuous(
     output: Output = None,
     timeout: Timeout = None,
     rounds: Rounds = None,
+    quick: Quick = False,
+    attribute: Attributes = None,
     machine: Machine = None,
     env: Env = None,
     input_format: InputFormat = None,
@@ -156,17 +189,18 @@ def continuous(
 
     What looks worse is measured again before it fails the gate.
     """
+    from benchpages.analysis.doubts import Gate
     from benchpages.ci.delivery import Delivery
     from benchpages.operations.comment import report_of, send
-    from benchpages.operations.continuous import Contest, choose_sides
+    from benchpages.operations.continuous import compare_revisions
     from benchpages.reports.comparison import comparison_report
 
     delivery = Delivery(post, save_report)
     how = {"setup": setup, "command": command, "output": output, "timeout": timeout, "rounds": rounds}
-    with _meter(repo, bench, (machine, env, input_format, better), None, None, **how) as meter:
-        comparison = Contest(
-            meter, choose_sides(meter, base, head, fork_point), factor, not no_stats
-        ).compare()
+    with _meter(
+        repo, bench, (machine, env, input_format, better), None, None, quick, attribute, **how
+    ) as meter:
+        comparison = compare_revisions(meter, base, head, fork_point, factor, not no_stats)
         send(meter.project, report_of(comparison, name), delivery)
         comparison.require_common_ground()
         emit(
@@ -174,7 +208,7 @@ def continuous(
                 comparison, output_format, split=split, site_url=meter.project.settings.site.url
             )
         )
-    if fail_on_regression and comparison.fails_gate:
+    if Gate(fail_on_regression, fail_on_inconclusive).stops(comparison):
         raise typer.Exit(1)
 
 
@@ -195,6 +229,7 @@ def bisect(
     output: Output = None,
     timeout: Timeout = None,
     rounds: Rounds = None,
+    attribute: Attributes = None,
     machine: Machine = None,
     env: Env = None,
     input_format: InputFormat = None,
@@ -207,7 +242,8 @@ def bisect(
     from benchpages.operations.bisect import Bisector
 
     how = {"setup": setup, "command": command, "output": output, "timeout": timeout, "rounds": rounds}
-    with _meter(repo, bench, (machine, env, input_format, better), remote, results_branch, **how) as meter:
+    intake = machine, env, input_format, better
+    with _meter(repo, bench, intake, remote, results_branch, False, attribute, **how) as meter:
         bisector = Bisector(meter, good, bad, store)
         try:
             answer = bisector.search()

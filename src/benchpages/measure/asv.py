@@ -26,6 +26,8 @@ from benchpages.model import DEFAULT_MACHINE
 
 # How asv ends when some benchmarks failed. Its results then say which.
 _SOME_FAILED = 2
+# What asv's own --quick sets. That flag also keeps asv from writing the results that are read here.
+_QUICK = ("number=1", "repeat=1", "warmup_time=0", "rounds=1")
 
 
 @dataclass
@@ -54,6 +56,8 @@ class AsvHarness(Harness):
         variables = self.variables(workspace)
         command = [*self._asv, "run", "--config", str(self._write_conf(workspace, empty))]
         command += ["--machine", self.machine, "--record-samples", "--show-stderr", "--no-pull"]
+        attributes = (*self.effort.attributes, *(_QUICK if self.effort.quick else ()))
+        command += [f"--attribute={attribute}" for attribute in attributes]
         if benchmarks.pattern:
             command.append(f"--bench={benchmarks.for_harness}")
         if str(self._conf.get("environment_type")).startswith("existing"):

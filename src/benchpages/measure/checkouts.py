@@ -17,6 +17,10 @@ from benchpages.git.remote import find_remote, transport_env
 log = logging.getLogger(__name__)
 
 _ALL_TAGS = "+refs/tags/*:refs/tags/*"
+EDITS_SUBJECT = "(uncommitted edits)"
+_EDITS_AUTHOR = {
+    f"GIT_{role}_{part}": "benchpages" for role in ("AUTHOR", "COMMITTER") for part in ("NAME", "EMAIL")
+}
 
 
 class Checkouts:
@@ -43,12 +47,40 @@ class Checkouts:
 
     def provide(self, commit: str) -> None:
         """Make the commit that repository's HEAD."""
-        ref = f"refs/heads/at-{commit[:12]}"
         if commit not in self._provided:
             self._fetch(commit)
-            self._source.git.run("update-ref", ref, commit)
-            self._provided.add(commit)
-        self._source.git.run("symbolic-ref", "HEAD", ref)
+            self._keep(commit)
+        self._source.git.run("symbolic-ref", "HEAD", _ref_of(commit))
+
+    @property
+    def has_edits(self) -> bool:
+        """Whether a tracked file differs from HEAD. Untracked files alone are most often by-products."""
+        return bool(self._user.git.run("status", "--porcelain", "-uno", "--ignore-submodules=dirty"))
+
+    def commit_edits(self, head: str) -> str:
+        """A commit of the work tree as `git add --all` sees it. The user's repository is only read."""
+        self.provide(head)
+        with TemporaryDirectory(dir=self._scratch) as folder:
+            index = Path(folder, "index")
+            # A copy keeps what is staged though ignored, and what a sparse checkout leaves out.
+            shutil.copy2(self._user.root / self._index_path(), index)
+            elsewhere = {
+                "GIT_INDEX_FILE": str(index),
+                "GIT_OBJECT_DIRECTORY": str(self.repository / "objects"),
+            }
+            git = Git(self._user.root, elsewhere | _EDITS_AUTHOR)
+            git.run("-c", "core.splitIndex=false", "add", "--all")
+            tree = git.text("-c", "core.splitIndex=false", "write-tree")
+            commit = git.text("commit-tree", "--no-gpg-sign", "-p", head, "-m", EDITS_SUBJECT, tree)
+        self._keep(commit)
+        return commit
+
+    def _index_path(self) -> str:
+        return Git(self._user.root).text("rev-parse", "--git-path", "index")
+
+    def _keep(self, commit: str) -> None:
+        self._source.git.run("update-ref", _ref_of(commit), commit)
+        self._provided.add(commit)
 
     @contextmanager
     def of(self, commit: str) -> Iterator[Path]:
@@ -105,6 +137,10 @@ class Checkouts:
         except RemoteError:
             # The commit was never pushed. What it shares with the remote's commits is not here.
             self._source.fetch(["HEAD"], "--update-shallow")
+
+
+def _ref_of(commit: str) -> str:
+    return f"refs/heads/at-{commit[:12]}"
 
 
 def _copy_edges(source: Path, target: Path) -> None:

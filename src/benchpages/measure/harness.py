@@ -33,12 +33,20 @@ class Outcome(NamedTuple):
     problem: str
 
 
+class Effort(NamedTuple):
+    """`--quick`, and asv's `--attribute`s as NAME=VALUE."""
+
+    quick: bool = False
+    attributes: tuple[str, ...] = ()
+
+
 @dataclass
 class Harness:
     settings: RunSettings
     # The user's work tree, and the folder in it that the settings' paths start from.
     root: Path
     start: Path
+    effort: Effort
 
     def __post_init__(self) -> None:
         for path in self.settings.suite:
@@ -74,6 +82,7 @@ class Harness:
         variables = self.variables(workspace) | {
             "BENCH_OUTPUT": str(empty),
             "BENCH_PATTERN": harness_filter(pattern, syntax) if syntax else pattern,
+            "BENCH_QUICK": "1" if self.effort.quick else "",
         }
         call = (
             self._in_shell(self.settings.command),

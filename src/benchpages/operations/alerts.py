@@ -13,13 +13,18 @@ from benchpages.ci.webhook import Webhook, message
 from benchpages.config.settings import Settings
 from benchpages.errors import RemoteError
 from benchpages.history.model import History
+from benchpages.operations.confirm_events import EventChecker
+from benchpages.operations.measuring import MeasureOptions, open_meter
 from benchpages.project.histories import whole_history
 from benchpages.project.newest_rules import with_newest_rules
 from benchpages.project.project import Project
 from benchpages.text import counted
 
 
-def raise_alerts(project: Project, issues: bool, notify: bool, dry_run: bool) -> str:
+def raise_alerts(
+    project: Project, issues: bool, notify: bool, dry_run: bool, confirm: MeasureOptions | None = None
+) -> str:
+    """With `confirm`, each new event is first measured again, with those options."""
     job = current_job()
     if issues and job is None and not dry_run:
         raise outside_ci("--open-issues")
@@ -30,6 +35,10 @@ def raise_alerts(project: Project, issues: bool, notify: bool, dry_run: bool) ->
     analysis = analyse(history, settings)
     events = analysis.events
     fresh = new_events(history, events)
+    record = project.branch(f"{settings.results_branch}-alerts")
+    if confirm:
+        with open_meter(project, confirm) as meter:
+            fresh = list(EventChecker(meter, history, record, dry_run).worth_telling(fresh))
 
     def text_of(event: Event) -> str:
         return message(event, settings.site.title, settings.site.url)
@@ -45,19 +54,20 @@ def raise_alerts(project: Project, issues: bool, notify: bool, dry_run: bool) ->
     said = []
     # The webhook goes first: its outage is only a warning, and that of the issues ends the command.
     if webhook:
-        record = project.branch(f"{settings.results_branch}-alerts")
         sent = send_once(record, history, fresh, lambda event: webhook.send(text_of(event)))
         said.append(f"Sent {counted(sent, 'alert')} to the webhook.")
     if issues and job:
-        said.append(_update_issues(host_of(job), history, analysis, settings))
+        said.append(_update_issues(host_of(job), history, analysis, fresh, settings))
     return "\n".join(said)
 
 
-def _update_issues(host: Host, history: History, analysis: Analysis, settings: Settings) -> str:
+def _update_issues(
+    host: Host, history: History, analysis: Analysis, fresh: list[Event], settings: Settings
+) -> str:
     tracker = IssueTracker(host, history, analysis.events, settings)
     failures = FailureTracker(host, history, analysis.failures, settings.site.url)
     try:
-        opened = tracker.open_new() + failures.open_new()
+        opened = tracker.open_new(fresh) + failures.open_new()
         closed = tracker.close_ended() + failures.close_ended()
     except Refused as error:
         raise RemoteError(f"{error}. Opening or closing an issue needs {host.issue_rights}.") from error

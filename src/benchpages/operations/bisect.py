@@ -2,6 +2,7 @@
 
 import logging
 import math
+import time
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,6 +11,7 @@ from functools import partial
 from benchpages.analysis.model import ratio_of, size_of
 from benchpages.analysis.policy import row_rules
 from benchpages.analysis.two_sample import Contrast, Round, contrast
+from benchpages.config.rules import machine_name
 from benchpages.errors import InputError, RemoteError
 from benchpages.history.columns import fastest_of
 from benchpages.measure.bisection import CHANCE, Ending, Search
@@ -24,6 +26,8 @@ log = logging.getLogger(__name__)
 
 # Fewer rounds say nothing of the noise.
 LEAST_ROUNDS = 3
+
+_Ends = tuple[list[Round], list[Round]]
 
 
 @dataclass(frozen=True)
@@ -75,6 +79,7 @@ class Bisector:
         self._unstored: list[Submission] = []
         self._pushes_work = storing
         self._results: dict[Series, Result] = {}
+        self._benchmarks, self._deadline = meter.benchmarks, math.inf
         start, end = meter.commits.resolve(good), meter.commits.resolve(bad)
         self._line = [start, *reversed(meter.commits.between(start, end))]
         if len(self._line) == 1:
@@ -87,13 +92,28 @@ class Bisector:
             store(self._meter.project, self._unstored)
 
     def search(self) -> Bisection:
-        settings, last = self._meter.project.settings, len(self._line) - 1
-        rounds = max(settings.run.rounds, LEAST_ROUNDS)
+        """For the series that changed most, of those that --bench selects."""
+        return self._search(*self._choose_series(self._rounds))
+
+    def follow(self, series: Series, deadline: float) -> Bisection:
+        """For one series. Once `time.monotonic()` passes the deadline, the search gives up."""
+        self._benchmarks = self._meter.harness.narrowed(self._benchmarks, [series.benchmark])
+        self._deadline = deadline
+        ends = self._measure_ends(self._rounds)[series]
+        if not all(ends):
+            raise InputError(f"{series.name} has no value at one end of the range.")
+        return self._search(series, ends)
+
+    @property
+    def _rounds(self) -> int:
+        return max(self._meter.project.settings.run.rounds, LEAST_ROUNDS)
+
+    def _search(self, series: Series, ends: _Ends) -> Bisection:
+        rounds, last = self._rounds, len(self._line) - 1
         steps = counted(math.ceil(math.log2(last)), "step")
         log.info(f"Bisecting {counted(last, 'commit')}: about {steps} of {rounds} rounds.")
-        series, ends = self._choose_series(rounds)
         search = Search(
-            lambda index: self._measure(index).get(series),
+            lambda index: self._measure(index).get(series) if time.monotonic() < self._deadline else None,
             rounds,
             partial(self._contrast, series),
             {0: ends[0], last: ends[1]},
@@ -121,9 +141,8 @@ class Bisector:
             before, after, rules.threshold[0], CHANCE, higher_is_better=rate, statistic=rules.statistic[0]
         )
 
-    def _choose_series(self, rounds: int) -> tuple[Series, tuple[list[Round], list[Round]]]:
-        """Of those that --bench selects, the one that changed most between the two ends."""
-        values: dict[Series, tuple[list[Round], list[Round]]] = defaultdict(lambda: ([], []))
+    def _measure_ends(self, rounds: int) -> dict[Series, _Ends]:
+        values: dict[Series, _Ends] = defaultdict(lambda: ([], []))
         for side in interleaved(rounds):
             index = side * (len(self._line) - 1)
             if not (measured := self._measure(index)):
@@ -133,6 +152,10 @@ class Bisector:
                 )
             for series, value in measured.items():
                 values[series][side].append(value)
+        return values
+
+    def _choose_series(self, rounds: int) -> tuple[Series, _Ends]:
+        values = self._measure_ends(rounds)
         common = [series for series, ends in values.items() if all(ends)]
         if not common:
             raise InputError("The two commits have no benchmark of that name in common. Choose closer ones.")
@@ -153,9 +176,12 @@ class Bisector:
         if self._pushes_work and len({one.run.commit for one in self._unstored} | {commit}) > 2:
             self._push()
         log.info(f"Measuring {self._meter.commits.title(commit)}")
-        submissions = self._meter.measure(commit)
+        submissions = self._meter.measure(commit, self._benchmarks)
         values = {}
         for series, result in results_by_series(one.run for one in submissions):
+            series = series._replace(
+                machine=machine_name(series.machine, self._meter.project.settings.renames)
+            )
             if result.value is not None:
                 values[series], self._results[series] = Round(result.value, fastest_of(result)), result
         # Until some commit has given a value, the fault may be a misspelt --bench.

@@ -6,6 +6,7 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from benchpages.analysis.doubts import Gate
 from benchpages.ci.delivery import Delivery
 from benchpages.ci.hosts import GitHub
 from benchpages.ci.job import current_job
@@ -15,7 +16,8 @@ from benchpages.errors import BenchpagesError, InputError, RemoteError
 from benchpages.measure.selection import Shard
 from benchpages.operations import comment
 from benchpages.operations.alerts import raise_alerts
-from benchpages.operations.continuous import Contest, choose_sides
+from benchpages.operations.confirm import confirm_report
+from benchpages.operations.continuous import compare_revisions
 from benchpages.operations.measuring import MeasureOptions, open_meter
 from benchpages.operations.publishing.publish import PublishOptions, publish
 from benchpages.operations.push import push_results
@@ -55,7 +57,10 @@ class CiJob:
             self._publish(steps.publish)
         if steps.open_issues or steps.notify:
             with self.open_project() as project:
-                self.say(raise_alerts(project, steps.open_issues, steps.notify, dry_run=False))
+                confirm = self._series if request.confirm else None
+                self.say(
+                    raise_alerts(project, steps.open_issues, steps.notify, dry_run=False, confirm=confirm)
+                )
         if request.reports:
             with self.open_project() as project:
                 comment.post_reports(project, request.reports, dry_run=False)
@@ -65,8 +70,7 @@ class CiJob:
 
     @property
     def _series(self) -> MeasureOptions:
-        """`--input-format` is about `--results`, and not about what the config's command writes."""
-        return MeasureOptions(IntakeOptions(self.intake.machine, self.intake.env))
+        return MeasureOptions.for_series_of(self.intake)
 
     def _measure(self, revisions: Sequence[str], skip: Skip, folder: Path | None) -> Backfill:
         with self.open_project() as project, open_meter(project, self._series) as meter:
@@ -122,33 +126,35 @@ class CiJob:
     def _report(self, results: list[Path], steps: Steps, is_proposal: bool) -> None:
         saved = self.folder / "report.json"
         delivery = Delivery(steps.post, saved)
+        gate = Gate(steps.gate, self.request.fail_on_inconclusive)
         try:
             with self.open_project() as project:
                 if self.request.base:
-                    self._measure_both_sides(project, self.request.base, delivery, steps.gate)
+                    self._measure_both_sides(project, self.request.base, delivery, gate)
                 else:
-                    self._compare_with_store(project, results, delivery, steps.gate)
+                    self._compare_with_store(project, results, delivery, gate)
         finally:
             if is_proposal and saved.is_file():
                 set_output("report", saved)
 
-    def _measure_both_sides(self, project: Project, base: str, delivery: Delivery, gate: bool) -> None:
+    def _measure_both_sides(self, project: Project, base: str, delivery: Delivery, gate: Gate) -> None:
         with open_meter(project, self._series) as meter:
-            sides = choose_sides(meter, base, "HEAD", fork_point=True)
-            comparison = Contest(meter, sides, self.factor, use_stats=True).compare()
+            comparison = compare_revisions(meter, base, "HEAD", True, self.factor, use_stats=True)
         comment.send(project, comment.report_of(comparison, self.report_name), delivery)
         comparison.require_common_ground()
         self.say(comparison_report(comparison, "text", split=False, site_url=project.settings.site.url))
-        self._passed &= not (gate and comparison.fails_gate)
+        self._passed &= not gate.stops(comparison)
 
     def _compare_with_store(
-        self, project: Project, results: list[Path], delivery: Delivery, gate: bool
+        self, project: Project, results: list[Path], delivery: Delivery, gate: Gate
     ) -> None:
         question = comment.Question(results, base=self.request.target, intake=self.intake, factor=self.factor)
         report = comment.make_report(project, question, self.report_name)
+        if self.request.confirm:
+            report = confirm_report(project, report, question)
         self.say(comment.as_markdown(project, report))
         comment.send(project, report, delivery)
-        self._passed &= not (gate and comment.trips_gate(report))
+        self._passed &= not comment.trips_gate(report, gate)
 
 
 def check_empty(folder: Path) -> None:

@@ -9,6 +9,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from benchpages.analysis.comparison import Comparison
+from benchpages.analysis.doubts import Gate
 from benchpages.ci.api import Refused
 from benchpages.ci.delivery import UNCUT, Delivery, deliver, post_saved, saved_reports
 from benchpages.ci.hosts import host_of
@@ -60,12 +61,14 @@ def make_report(project: Project, question: Question, name: str) -> Report:
     return replace(baselines.report(head, runs, base_of), name=name)
 
 
-def trips_gate(report: Report) -> bool:
+def trips_gate(report: Report, gate: Gate) -> bool:
     """A gate never passes by comparing nothing."""
+    if not any(gate):
+        return False
     if not report.bases:
         raise InputError(f"Nothing can be compared with {report.head[:10]}. {' '.join(report.notes)}")
     report.comparison.require_common_ground()
-    return report.comparison.fails_gate
+    return gate.stops(report.comparison)
 
 
 def report_of(comparison: Comparison, name: str) -> Report:

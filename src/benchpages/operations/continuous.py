@@ -2,6 +2,7 @@
 
 import logging
 import time
+from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 
 from benchpages.analysis.comparison import Comparison, Row
@@ -26,11 +27,27 @@ _SIDES = ("base", "head")
 Sides = tuple[list[Run], list[Run]]
 
 
-def choose_sides(meter: Meter, base: str, head: str, fork_point: bool) -> tuple[str, str]:
+def _choose_sides(meter: Meter, base: str, head: str, fork_point: bool) -> tuple[str, str]:
     base_commit, head_commit = meter.commits.resolve(base), meter.commits.resolve(head)
     if fork_point and not (base_commit := meter.commits.fork_point(base_commit, head_commit) or ""):
         raise InputError(f"`{head}` does not descend from any commit of `{base}`. Leave out --fork-point.")
     return base_commit, head_commit
+
+
+def compare_revisions(
+    meter: Meter, base: str, head: str | None, fork_point: bool, factor: float | None, use_stats: bool
+) -> Comparison:
+    """Without a `head`, the work tree is measured, uncommitted edits and all."""
+    base_commit, head_commit = _choose_sides(meter, base, head or "HEAD", fork_point)
+    measured = head_commit if head else meter.with_edits(head_commit)
+    found = Contest(meter, (base_commit, measured), factor, use_stats).compare()
+    if measured != head_commit:
+        note = "The head was measured with your uncommitted edits. Name HEAD to measure it without them."
+    elif head_commit == meter.project.checkout.resolve("HEAD") and meter.has_edits:
+        note = "Your uncommitted edits were not measured. Name only the base to measure them."
+    else:
+        return found
+    return replace(found, head=head_commit, notes=(note, *found.notes))
 
 
 @dataclass
@@ -42,32 +59,64 @@ class Contest:
     _rounds_done: int = field(default=0, init=False)
 
     def compare(self) -> Comparison:
-        runs = self._rounds(self.meter.benchmarks)
-        if not _has_values(runs[0]):
-            raise InputError(
-                f"The base, {self.meter.commits.title(self.commits[0])}, gave no results, so nothing can be "
-                "compared. The command's output above says why."
-            )
+        """Of the whole suite. It ends as soon as the gate is sure to fail."""
+        runs = self._first_rounds(self.meter.benchmarks)
         comparison = self._compare(runs)
         # No first set of rounds fails the job alone: a spell of load may have fallen on one side.
         suspects = [row for row in comparison.rows if row.fails_gate or _is_unsettled(row)]
         if not suspects or not _has_values(runs[1]):
             return comparison
         note = f"{counted(len(suspects), 'suspect was', 'suspects were')} measured again."
-        deadline = time.monotonic() + self.meter.project.settings.run.confirm_seconds
+        deadline = self._deadline()
         while suspects:
-            log.info(f"Measuring {counted(len(suspects), 'suspect')} again.")
-            names = {row.series.benchmark for row in suspects}
-            more = self._rounds(self.meter.harness.narrowed(self.meter.benchmarks, names))
-            runs = runs[0] + more[0], runs[1] + more[1]
+            went_well = self._measure_again(suspects, runs)
             comparison = self._compare(runs)
-            spent = (
-                self._rounds_done >= MOST_ROUNDS
-                or time.monotonic() > deadline
-                or not all(map(_has_values, more))
-            )
-            suspects = [] if spent or comparison.fails_gate else list(filter(_is_unsettled, comparison.rows))
+            goes_on = went_well and self._has_time(deadline) and not comparison.fails_gate
+            suspects = list(filter(_is_unsettled, comparison.rows)) if goes_on else []
         return replace(comparison, notes=(*comparison.notes, note))
+
+    def settle(self, wanted: Collection[Series]) -> dict[Series, Row]:
+        """Of series that other measurements have put under suspicion: those with values on both sides."""
+        deadline = self._deadline()
+        runs = self._first_rounds(self._narrowed(wanted))
+        went_well = _has_values(runs[1])
+        if not went_well:
+            raise self._no_results(1)
+        while True:
+            rows = [row for row in self._compare(runs).rows if row.series in wanted]
+            unsettled = list(filter(_is_unsettled, rows))
+            if not (unsettled and went_well and self._has_time(deadline)):
+                return {row.series: row for row in rows if None not in (row.before, row.after)}
+            went_well = self._measure_again(unsettled, runs)
+
+    def _first_rounds(self, benchmarks: Benchmarks) -> Sides:
+        runs = self._rounds(benchmarks)
+        if not _has_values(runs[0]):
+            raise self._no_results(0)
+        return runs
+
+    def _no_results(self, side: int) -> InputError:
+        return InputError(
+            f"The {_SIDES[side]}, {self.meter.commits.title(self.commits[side])}, gave no results, so "
+            "nothing can be compared. The command's output in the log says why."
+        )
+
+    def _measure_again(self, suspects: list[Row], runs: Sides) -> bool:
+        """Adds a set of rounds to `runs`. False if a side gave nothing."""
+        log.info(f"Measuring {counted(len(suspects), 'suspect')} again.")
+        more = self._rounds(self._narrowed([row.series for row in suspects]))
+        for side, added in zip(runs, more, strict=True):
+            side.extend(added)
+        return all(map(_has_values, more))
+
+    def _narrowed(self, series: Collection[Series]) -> Benchmarks:
+        return self.meter.harness.narrowed(self.meter.benchmarks, {one.benchmark for one in series})
+
+    def _deadline(self) -> float:
+        return time.monotonic() + self.meter.project.settings.run.confirm_seconds
+
+    def _has_time(self, deadline: float) -> bool:
+        return self._rounds_done < MOST_ROUNDS and time.monotonic() < deadline
 
     def _rounds(self, benchmarks: Benchmarks) -> Sides:
         rounds = self.meter.project.settings.run.rounds

@@ -8,17 +8,19 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import TemporaryDirectory, mkdtemp
-from typing import NamedTuple
+from typing import NamedTuple, Self
 from uuid import uuid4
 
 from msgspec.structs import replace
 
 from benchpages.ci.job import current_job
+from benchpages.config.rules import machine_name
 from benchpages.errors import BenchpagesError, InputError
+from benchpages.git.graph import Node
 from benchpages.git.process import GitError
 from benchpages.measure.asv import AsvHarness
-from benchpages.measure.checkouts import Checkouts
-from benchpages.measure.harness import Harness, Outcome, Workspace
+from benchpages.measure.checkouts import EDITS_SUBJECT, Checkouts
+from benchpages.measure.harness import Effort, Harness, Outcome, Workspace
 from benchpages.measure.selection import Benchmarks
 from benchpages.model import DEFAULT_MACHINE, Result, Run, Series, Submission
 from benchpages.operations.push import push_submissions
@@ -40,6 +42,12 @@ class MeasureOptions:
 
     intake: IntakeOptions = field(default_factory=IntakeOptions)
     benchmarks: Benchmarks = field(default_factory=Benchmarks)
+    effort: Effort = field(default_factory=Effort)
+
+    @classmethod
+    def for_series_of(cls, intake: IntakeOptions) -> Self:
+        """`--input-format` is about the files that were given, not about what the command writes."""
+        return cls(IntakeOptions(intake.machine, intake.env, better=intake.better))
 
 
 class _Prepared(NamedTuple):
@@ -64,7 +72,7 @@ class Meter:
         self.benchmarks = options.benchmarks
         self._intake = options.intake
         self._checkouts = Checkouts(project.checkout, project.scratch)
-        self.harness = _harness(project, self._checkouts)
+        self.harness = _harness(project, self._checkouts, options.effort)
         self._prepared: dict[str, _Prepared] = {}
         # By pattern: whether the harness's own filter finds its benchmarks. Absent until that is known.
         self._filter_works: dict[str, bool] = {}
@@ -79,6 +87,24 @@ class Meter:
     def env(self) -> dict[str, str]:
         """What every run's environment has, whatever the harness adds."""
         return self.project.settings.env | self._intake.env
+
+    def can_measure(self, series: Series) -> bool:
+        """Whether the series is of this machine and environment."""
+        here = machine_name(self.machine, self.project.settings.renames)
+        return series.machine == here and self.env.items() <= set(series.env)
+
+    @property
+    def has_edits(self) -> bool:
+        """In a job, what earlier steps changed is a by-product, and no one's edit."""
+        return not current_job() and self._checkouts.has_edits
+
+    def with_edits(self, commit: str) -> str:
+        """The checked-out commit, or a temporary child of it that holds the work tree's uncommitted edits."""
+        if not self.has_edits:
+            return commit
+        edited = self._checkouts.commit_edits(commit)
+        self.commits.nodes[edited] = Node([commit], int(time.time()), EDITS_SUBJECT)
+        return edited
 
     def measure(self, commit: str, benchmarks: Benchmarks | None = None) -> list[Submission]:
         """At least one run. When something went wrong, each says so in `failure`."""
@@ -177,14 +203,16 @@ def results_by_series(runs: Iterable[Run]) -> Iterator[tuple[Series, Result]]:
             )
 
 
-def _harness(project: Project, checkouts: Checkouts) -> Harness:
+def _harness(project: Project, checkouts: Checkouts, effort: Effort) -> Harness:
     settings, root = project.settings.run, project.root
     start = (project.config_file.parent if project.config_file else root).relative_to(root)
     if settings.command:
-        return Harness(settings, root, start)
+        if effort.attributes:
+            raise InputError("--attribute is passed on to asv, and a command measures here. Leave it out.")
+        return Harness(settings, root, start, effort)
     if project.asv_conf:
         return AsvHarness(
-            settings, root, start, project.asv_conf, project.checkout, checkouts, project.scratch
+            settings, root, start, effort, project.asv_conf, project.checkout, checkouts, project.scratch
         )
     raise InputError(
         "There is no command to measure with, and no asv.conf.json. Give --command, or set `command` under "

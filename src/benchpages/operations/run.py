@@ -1,15 +1,17 @@
 """`run`: measure commits, and store each as it finishes."""
 
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import takewhile
 from pathlib import Path
 from typing import Literal
 
 from benchpages.errors import InputError
 from benchpages.measure.selection import Shard, evenly_spaced
 from benchpages.model import Run
-from benchpages.operations.measuring import Meter, save, store
+from benchpages.operations.measuring import Meter, results_by_series, save, store
+from benchpages.reports.measured import runs_text
 from benchpages.text import counted
 
 log = logging.getLogger(__name__)
@@ -40,22 +42,50 @@ class Backfill:
 def choose_commits(
     meter: Meter, arguments: Sequence[str], tags: bool, steps: int | None, shard: Shard
 ) -> list[str]:
-    """What exists plays no part here, so the shards of a backfill agree however far each has got."""
-    commits = meter.commits.select(arguments or ([] if tags else ["HEAD"]))
+    """The shards of a backfill agree on these, however far each has got."""
+    if "NEW" in arguments and shard.total > 1 and not meter.project.checkout.resolve("NEW"):
+        raise InputError("NEW changes as the other shards store results. Give ALL and --skip-existing.")
+    commits = [commit for one in arguments or ([] if tags else ["HEAD"]) for commit in _select(meter, one)]
     commits = list(dict.fromkeys(commits + (meter.commits.tagged() if tags else [])))
-    if not commits:
+    if not commits and "NEW" not in arguments:
         asked = " ".join([*arguments, *(["--tags"] if tags else [])])
         raise InputError(f"`{asked}` selects no commit. A range goes from old to new, as in v1.0..main.")
     return shard.share(evenly_spaced(commits, steps))
 
 
-def run_commits(meter: Meter, commits: list[str], skip: Skip, folder: Path | None) -> Backfill:
-    """With a `folder`, the runs are written there and not stored."""
+def _select(meter: Meter, argument: str) -> list[str]:
+    """asv's words mean what they do there, unless a branch or a tag has that name."""
+    project = meter.project
+    if argument not in ("ALL", "NEW", "EXISTING", "TAGS") or project.checkout.resolve(argument):
+        return meter.commits.select([argument])
+    if argument == "TAGS":
+        return meter.commits.tagged()
+    graphs = [project.graph(branch) for branch in project.settings.branches] or [project.graph()]
+    lines = [meter.commits.line(graph.line[-1]) for graph in graphs if graph]
+    if argument == "NEW":
+        lines = [list(takewhile(lambda commit: commit not in project.store.commits, line)) for line in lines]
+    commits = (commit for line in lines for commit in line)
+    return [commit for commit in commits if argument != "EXISTING" or commit in project.store.commits]
+
+
+def run_commits(
+    meter: Meter,
+    commits: list[str],
+    skip: Skip,
+    folder: Path | None,
+    show: Callable[[str], None] | None = None,
+) -> Backfill:
+    """With a `folder`, the runs are written there and not stored. `show` gets each commit's values."""
+    is_kept = not meter.harness.effort.quick
+    if not (is_kept or folder):
+        log.info("A quick run says little, so nothing is stored.")
+    if meter.project.checkout.resolve("HEAD") in commits and meter.has_edits:
+        log.info("Your uncommitted edits are not measured. `benchpages continuous HEAD` measures them.")
     done = Backfill()
     machines: set[str] = set()
     if folder:
         folder.mkdir(parents=True, exist_ok=True)
-    else:
+    elif is_kept:
         # Better to learn of a wrong remote now than after the first hour of measuring.
         _ = meter.project.store.listing
     for number, (commit, exists) in enumerate(with_existing(meter, commits, skip, machines), 1):
@@ -65,9 +95,11 @@ def run_commits(meter: Meter, commits: list[str], skip: Skip, folder: Path | Non
         log.info(f"Measuring {number:,} of {len(commits):,}: {meter.commits.title(commit)}")
         submissions = meter.measure(commit)
         meter.drop_checkouts(keep=0)
+        if show:
+            show(runs_text(meter.commits.title(commit), results_by_series(one.run for one in submissions)))
         if folder:
             save(meter.project, submissions, folder)
-        else:
+        elif is_kept:
             store(meter.project, submissions)
         machines.update(one.run.machine for one in submissions)
         succeeded = any(_succeeded(one.run) for one in submissions)

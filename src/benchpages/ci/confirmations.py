@@ -1,0 +1,41 @@
+"""The record of the events that were measured again, so that no later job spends that time anew."""
+
+import logging
+from typing import Literal
+
+import msgspec
+
+from benchpages.ci.sent_alerts import CONFIRMATIONS_FILE, read_record, record_edit
+from benchpages.errors import RemoteError
+from benchpages.git.branch import RemoteBranch
+
+log = logging.getLogger(__name__)
+
+
+class Confirmation(msgspec.Struct, frozen=True, omit_defaults=True):
+    """What measuring two commits in turn showed."""
+
+    before: str
+    commit: str
+    # By the hash of each series.
+    outcomes: dict[str, Literal["confirmed", "refuted", "unsettled"]]
+    # The last commit at the old level and the first at the new, where bisecting narrowed the range.
+    narrowed: tuple[str, str] | None = None
+
+
+def read_confirmations(branch: RemoteBranch) -> list[Confirmation]:
+    branch.fetch()
+    return read_record(branch, CONFIRMATIONS_FILE, Confirmation)
+
+
+def keep_confirmation(branch: RemoteBranch, confirmation: Confirmation) -> None:
+    try:
+        branch.update(
+            lambda: record_edit(
+                "Record an event that was measured again",
+                CONFIRMATIONS_FILE,
+                [*read_record(branch, CONFIRMATIONS_FILE, Confirmation), confirmation],
+            )
+        )
+    except RemoteError as error:
+        log.warning(f"{error}\nWithout that record, the next job measures this event again.")
