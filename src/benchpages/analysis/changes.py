@@ -192,7 +192,7 @@ class _TableReader:
     def _change(self, row: int, before_column: int, column: int, before: float, after: float) -> Change:
         table, commits = self._table, (self._commit(before_column), self._commit(column))
         worse = (after > before) == (table.better[row] == "lower")
-        accepted = worse and self._policy.acceptance(table.series[row], *commits)
+        accepted = worse and self._policy.is_accepted(table.series[row], commits, before, after)
         return Change(
             table.series[row],
             self._index,

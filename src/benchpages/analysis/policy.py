@@ -1,13 +1,16 @@
 """What the config's rules ask of the analysis: thresholds, muted series and accepted regressions."""
 
 import json
-from collections.abc import Iterable, Mapping, Sequence
+import math
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
+import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
 from benchpages.analysis.comparison import Row
+from benchpages.analysis.model import passes_threshold
 from benchpages.config.rules import Accept, exact_pattern
 from benchpages.config.settings import Settings
 from benchpages.history.model import Commit, History
@@ -16,6 +19,8 @@ from benchpages.model import Series
 # Long enough to stay unambiguous in the largest repositories.
 RULE_HASH_LENGTH = 12
 NO_DIRECTION = "neither more nor less is better, unless a rule sets `better`"
+# An accepted regression may measure this much larger in a later run, or more if its noise is larger.
+LEAST_LEEWAY = 0.15
 MUTED = "a rule turns its alerts off"
 
 
@@ -59,8 +64,14 @@ class Policy:
 
     def __init__(self, history: History, settings: Settings) -> None:
         self._settings = settings
+        # Each names one commit. A rule from a pull request stands here once for each commit that it covers.
+        self.accepts = [
+            msgspec.structs.replace(rule, commit=commit)
+            for rule in settings.accepts
+            for commit in (history.landings.get(rule.commit, []) if rule.base else [rule.commit])
+        ]
         revisions = {rule.since for rule in settings.benchmark_rules if rule.since}
-        revisions |= {rule.commit for rule in settings.accepts}
+        revisions |= {rule.commit for rule in self.accepts}
         self._positions = {revision: history.position(revision) for revision in revisions}
         self._undirected = {table.series[row] for table in history.tables for row in table.undirected}
 
@@ -73,23 +84,62 @@ class Policy:
             rules.alert[[one in self._undirected for one in series]] = False
         return rules
 
-    def acceptance(self, series: Series, before: Commit, after: Commit) -> Accept | None:
-        """The rule that accepts a regression between two commits: it names any of the suspects."""
-        for rule in self._settings.accepts:
+    def is_accepted(
+        self, series: Series, commits: tuple[Commit, Commit], before: float, after: float
+    ) -> bool:
+        """Of a regression from one value to another, between two commits."""
+        return any(rule.selects(series) and _within(rule, before, after) for rule in self._naming(*commits))
+
+    def _naming(self, before: Commit, after: Commit) -> Iterator[Accept]:
+        """The rules that name any of the suspects."""
+        for rule in self.accepts:
             position = self._positions[rule.commit]
             among = position is not None and before.position < position <= after.position
-            if (among or _names(rule.commit, after)) and rule.selects(series):
-                return rule
-        return None
+            if among or _names(rule.commit, after):
+                yield rule
 
     def ruled(self, row: Row, alert: bool, base: Commit, head: Commit) -> Row:
         """A judged row of a comparison, once the rules have had their say."""
         if row.verdict in ("regression", "improvement") and not alert:
             reason = NO_DIRECTION if row.series in self._undirected else MUTED
             return replace(row, verdict="inconclusive", reason=reason)
-        if row.verdict == "regression" and (rule := self.acceptance(row.series, base, head)):
-            return replace(row, accepted=True, reason=rule.reason or "a rule accepts it")
+        return with_acceptance(row, self._naming(base, head))
+
+
+def with_acceptance(row: Row, rules: Iterable[Accept]) -> Row:
+    """`rules` are those that cover a commit between the row's two sides."""
+    if row.verdict != "regression" or row.accepted or row.before is None or row.after is None:
         return row
+    own = [rule for rule in rules if rule.selects(row.series)]
+    for rule in own:
+        if _within(rule, row.before, row.after) or (
+            row.corrected_ratio and _within(rule, 1, row.corrected_ratio)
+        ):
+            return replace(row, accepted=True, reason=rule.reason or "a rule accepts it")
+    return replace(row, reason=exceeded_text(max(rule.up_to or 0 for rule in own))) if own else row
+
+
+def exceeded_text(up_to: float) -> str:
+    return f"more than the {percent(up_to)} that was accepted"
+
+
+def percent(share: float) -> str:
+    """As the config writes a share."""
+    return f"{share * 100:.10g}%"
+
+
+def bound_for(rows: Iterable[Row]) -> float | None:
+    """The `up_to` that covers these rows, with room for the next run's noise. None if one has no ratio."""
+    bounds = []
+    for row in rows:
+        if (ratio := row.corrected_ratio or row.ratio) is None or ratio <= 0:
+            return None
+        bounds.append(max(ratio, 1 / ratio) * (1 + max(row.noise or 0, LEAST_LEEWAY)) - 1)
+    return math.ceil(min(max(bounds), 1e6) * 20) / 20 if bounds else None
+
+
+def _within(rule: Accept, before: float, after: float) -> bool:
+    return rule.up_to is None or not passes_threshold(before, after, rule.up_to)
 
 
 def _names(revision: str, commit: Commit) -> bool:

@@ -115,7 +115,12 @@ def compare(
 
 @commands.command()
 def accept(
-    commit: Annotated[str, Argument(help="The commit of the regression, or any of its suspects.")],
+    commit: Annotated[
+        str,
+        Argument(
+            help="The commit of the regression, any of its suspects, or HEAD on a pull request's branch."
+        ),
+    ],
     benchmark: Annotated[
         list[str] | None,
         Option(metavar="PATTERN", help="Only these benchmarks. May be repeated. Default: all."),
@@ -123,18 +128,37 @@ def accept(
     metric: Annotated[str, Option(metavar="NAME", show_default=False, help="Only this metric.")] = "*",
     machine: Annotated[str, Option(metavar="NAME", show_default=False, help="Only this machine.")] = "*",
     reason: Annotated[str, Option(metavar="TEXT", show_default=False, help="Why it will stay.")] = "",
+    up_to: Annotated[
+        str | None,
+        Option(
+            metavar="SHARE",
+            help="The largest regression to cover, such as 60%. Default on a branch: by its stored results.",
+        ),
+    ] = None,
+    base: Annotated[
+        str | None,
+        Option(metavar="REV", help="The branch that a pull request is for. Default: a charted one."),
+    ] = None,
     dry_run: Annotated[bool, Option("--dry-run", help="Print the rule, and change nothing.")] = False,
     repo: Repo = HERE,
     remote: Remote = None,
     results_branch: ResultsBranch = None,
 ) -> None:
-    """Add a rule to the config that accepts a commit's regressions."""
+    """Add a rule to the config that accepts the regressions of a commit or a pull request."""
     from benchpages.operations import accept as operation
     from benchpages.project.project import open_project
 
     with open_project(repo, remote=remote, results_branch=results_branch) as project:
         acceptance = operation.accept(
-            project, commit, benchmark or [], metric=metric, machine=machine, reason=reason, dry_run=dry_run
+            project,
+            commit,
+            benchmark or [],
+            metric=metric,
+            machine=machine,
+            reason=reason,
+            up_to=up_to,
+            base=base,
+            dry_run=dry_run,
         )
     emit(acceptance.text)
 

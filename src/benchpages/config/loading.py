@@ -21,6 +21,7 @@ from benchpages.errors import InputError
 log = logging.getLogger(__name__)
 
 FILE_NAME = "benchpages.toml"
+OWN_FILES = (FILE_NAME, "pyproject.toml")
 MAX_CONFIG_SIZE = 2**20
 _PATH_KEYS = {"results_dir", "html_dir", "logo", "templates"}
 _REMOTE_KEYS = {"remote", "pages_remote"}
@@ -151,8 +152,8 @@ def _tidied(table: Any, section: type[Section], folder: Path) -> Any:
 
 
 def _value(key: str, value: Any, folder: Path) -> Any:
-    if key == "threshold":
-        return _share(value)
+    if key in ("threshold", "up_to"):
+        return parse_share(key, value)
     if not isinstance(value, str):
         return value
     if value and (key in _PATH_KEYS or (key in _REMOTE_KEYS and value.startswith("."))):
@@ -162,12 +163,12 @@ def _value(key: str, value: Any, folder: Path) -> Any:
     return [value] if key == "branches" else value
 
 
-def _share(value: Any) -> float:
+def parse_share(key: str, value: Any) -> float:
     text = str(value).strip()
     if not re.fullmatch(r"(\d+\.?\d*|\.\d+)([eE]-?\d+)?\s*%?", text):
-        raise ValueError(f'`threshold` is `{text}`; write a share such as 0.05 or "5%"')
+        raise ValueError(f'`{key}` is `{text}`; write a share such as 0.05 or "5%"')
     if text.endswith("%"):
         return round(float(text[:-1]) / 100, 12)
     if float(text) >= 1:
-        raise ValueError(f'`threshold` = {text} is ambiguous; write "{text}%" or "{float(text) * 100:g}%"')
+        raise ValueError(f'`{key}` = {text} is ambiguous; write "{text}%" or "{float(text) * 100:g}%"')
     return float(text)

@@ -5,6 +5,8 @@ from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import Annotated, Literal
 
+from msgspec import Meta
+
 from benchpages.config.section import Section, Share, about
 from benchpages.model import Better, Series
 from benchpages.text import without_secrets
@@ -88,6 +90,15 @@ class Accept(Selector, frozen=True, kw_only=True):
 
     commit: Annotated[str, about("The commit of the regression.")]
     reason: Annotated[str, about("Why, for the next reader.")] = ""
+    up_to: Annotated[
+        Annotated[float, Meta(ge=0)] | None, about("The largest regression that it covers. Default: any.")
+    ] = None
+    base: Annotated[
+        str, about("Where `commit`'s branch began. With it, the rule covers the pull request that adds it.")
+    ] = ""
+    fingerprints: Annotated[
+        str, about("By these, the branch's commits are known after a rebase. `accept` writes them.")
+    ] = ""
 
 
 class Break(Selector, frozen=True, kw_only=True):

@@ -110,10 +110,7 @@ class PrivateRepository:
     def absent(self, objects: Sequence[str]) -> list[str]:
         if not objects:
             return []
-        listing = self.git.text(
-            "cat-file", "--batch-all-objects", "--unordered", "--batch-check=%(objectname)"
-        )
-        present = set(listing.split())
+        present = all_objects(self.git)
         return [name for name in dict.fromkeys(objects) if name not in present]
 
     def read_blobs(self, blobs: Sequence[str], max_size: int) -> Iterator[bytes | None]:
@@ -137,6 +134,13 @@ class PrivateRepository:
 
     def blob_id(self, data: bytes) -> str:
         return blob_id(data, self.object_format)
+
+
+def all_objects(git: Git) -> set[str]:
+    """The ids of those that a repository has. In a partial clone, git fails if asked about any other."""
+    return set(
+        git.text("cat-file", "--batch-all-objects", "--unordered", "--batch-check=%(objectname)").split()
+    )
 
 
 def borrow_objects(git_dir: Path, lender: Path) -> None:

@@ -124,6 +124,8 @@ class History:
     tables: list[Table]
     labels: list[Label]
     definitions: dict[str, Definition] = field(default_factory=dict)
+    # For each `accept` rule from a pull request, by its `commit`: the commits of the line that it covers.
+    landings: dict[str, list[str]] = field(default_factory=dict)
 
     @cached_property
     def commit_index(self) -> dict[str, int]:

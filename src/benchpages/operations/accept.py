@@ -1,8 +1,9 @@
-"""`accept`: write the rule that accepts a commit's regressions into the config."""
+"""`accept`: write the rule that accepts a commit's or a pull request's regressions into the config."""
 
 import logging
 import shutil
 import tomllib
+from bisect import bisect_left
 from collections.abc import MutableMapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,13 +14,18 @@ import tomlkit
 from tomlkit.items import Array
 
 from benchpages.analysis.changes import analyse
-from benchpages.analysis.policy import RULE_HASH_LENGTH, toml_rule
-from benchpages.config.loading import FILE_NAME
+from benchpages.analysis.comparison import Row
+from benchpages.analysis.policy import RULE_HASH_LENGTH, bound_for, percent, toml_rule, with_acceptance
+from benchpages.config.loading import FILE_NAME, parse_share
 from benchpages.config.rules import Accept
 from benchpages.errors import InputError
 from benchpages.history.model import History
+from benchpages.project.acceptances import snapshots
+from benchpages.project.baseline import Baselines
+from benchpages.project.commits import Commits
 from benchpages.project.histories import whole_history
 from benchpages.project.project import Project
+from benchpages.ratios import change_text
 from benchpages.text import counted
 
 log = logging.getLogger(__name__)
@@ -38,6 +44,19 @@ class Acceptance:
         return "\n".join(toml_rule("accept", _keys(rule)) for rule in self.rules)
 
 
+@dataclass(frozen=True)
+class _Branch:
+    """Commits that no charted branch has yet."""
+
+    head: str
+    base: str
+    commits: list[str]
+
+
+# What to tell the user of some rules: each sentence with its log level.
+_Effect = list[tuple[int, str]]
+
+
 def accept(
     project: Project,
     revision: str,
@@ -46,19 +65,33 @@ def accept(
     metric: str,
     machine: str,
     reason: str,
+    up_to: str | None,
+    base: str | None,
     dry_run: bool,
 ) -> Acceptance:
-    commit = project.resolve(revision)[:RULE_HASH_LENGTH]
+    commit, branch = _locate(project, project.resolve(revision), base)
+    try:
+        bound = None if up_to is None else parse_share("--up-to", up_to)
+    except ValueError as error:
+        raise InputError(f"{error}.") from error
     try:
         wanted = [
-            Accept(commit=commit, benchmark=name, metric=metric, machine=machine, reason=reason)
+            Accept(
+                commit=commit[:RULE_HASH_LENGTH],
+                benchmark=name,
+                metric=metric,
+                machine=machine,
+                reason=reason,
+                up_to=bound,
+            )
             for name in dict.fromkeys(benchmarks or ["*"])
         ]
     except ValueError as error:
         raise InputError(f"{error}. Mend it, or leave out `re:` to match plain text.") from error
-    history = whole_history(project)
-    for rule in wanted:
-        _check_selection(rule, history)
+    if branch:
+        wanted, effect = _for_branch(project, branch, wanted)
+    else:
+        effect = _effect_on_history(project, wanted)
     known = [_scope(rule) for rule in project.settings.accepts]
     acceptance = Acceptance(
         project.config_file or project.root / FILE_NAME, [r for r in wanted if _scope(r) not in known]
@@ -66,47 +99,126 @@ def accept(
     if not acceptance.rules:
         log.info(f"{acceptance.file} accepts that already.")
         return acceptance
-    _say_effect(project, history, acceptance.rules)
+    for level, sentence in effect:
+        log.log(level, sentence)
     if not dry_run:
         _add_rules(acceptance.file, acceptance.rules)
-        log.info(f"Added to {acceptance.file}. Commit it, so that CI and the site see it.")
+        where = " on this branch" if branch else ""
+        log.info(f"Added to {acceptance.file}. Commit it{where}, so that CI and the site see it.")
     return acceptance
+
+
+def _locate(project: Project, commit: str, target: str | None) -> tuple[str, _Branch | None]:
+    """The commit for the rule to name and, if it is not merged yet, its branch."""
+    graphs = [project.graph(name, [commit]) for name in project.settings.branches or [None]]
+    lines = [graph.line for graph in graphs if graph]
+    if not lines or commit not in project.commit_graph.nodes:
+        return commit, None
+    commits = Commits(project)
+    if target:
+        lines = [commits.line(commits.resolve(target))[::-1]]
+    if any(commit in line for line in lines) or any(graph and commit in graph.tags for graph in graphs):
+        return commit, None
+    merged: set[str] = set()
+    for line in lines:
+        if commit in (held := commits.ancestors(line[-1])):
+            # Results are charted for the merge that brought the commit in.
+            return line[bisect_left(line, True, key=lambda one: commit in commits.ancestors(one))], None
+        merged |= held
+    forks = list(filter(None, (commits.fork_point(line[-1], commit) for line in lines)))
+    if not forks:
+        return commit, None
+    fork = min(forks, key=lambda one: len(commits.between(one, commit)))
+    own = sorted(commits.ancestors(commit) - merged, key=lambda one: (commits.nodes[one].date, one))
+    return commit, _Branch(commit, fork, own)
+
+
+def _for_branch(project: Project, branch: _Branch, rules: list[Accept]) -> tuple[list[Accept], _Effect]:
+    """The rules in the form that outlives a squash or a rebase, and what they cover."""
+    fingerprints = " ".join(one.fingerprint for one in snapshots(project, branch.commits).values())
+    rows = _stored_rows(project, branch)
+    worse = [row for row in rows if row.verdict in ("regression", "inconclusive") and row.worse]
+    effect: _Effect = [
+        (
+            logging.INFO,
+            f"This covers the branch's pull request ({counted(len(branch.commits), 'commit')} since "
+            f"{branch.base[:10]}), whether it is merged, squashed or rebased, and no later one.",
+        )
+    ]
+    completed = []
+    for rule in rules:
+        covered = [row for row in worse if rule.selects(row.series)]
+        bound = bound_for(covered) if rule.up_to is None else rule.up_to
+        completed.append(
+            msgspec.structs.replace(
+                rule, up_to=bound, base=branch.base[:RULE_HASH_LENGTH], fingerprints=fingerprints
+            )
+        )
+        which = "every benchmark" if rule.benchmark == "*" else f"`{rule.benchmark}`"
+        if bound is None:
+            effect.append(
+                (
+                    logging.WARNING,
+                    f"It accepts a regression of any size in {which}, as the stored results of "
+                    f"{rule.commit[:10]} give no size. --benchmark and --up-to narrow it.",
+                )
+            )
+        else:
+            effect.append((logging.INFO, f"It accepts up to {percent(bound)} in {which}."))
+    regressions = [row for row in worse if row.verdict == "regression"]
+    if rows:
+        count = sum(with_acceptance(row, completed).accepted for row in regressions)
+        effect.append(
+            (logging.INFO, f"That is {count:,} of {counted(len(regressions), 'stored regression')}.")
+        )
+    return completed, effect
+
+
+def _stored_rows(project: Project, branch: _Branch) -> list[Row]:
+    """What `comment` would say of the branch, if CI has stored its results."""
+    baselines = Baselines(project, Commits(project), factor=None, use_stats=True)
+    runs = baselines.stored(branch.head)
+    return baselines.report(branch.head, runs, lambda run: (run.ci and run.ci.base) or branch.base).rows
+
+
+def _effect_on_history(project: Project, rules: list[Accept]) -> _Effect:
+    history = whole_history(project)
+    for rule in rules:
+        _check_selection(rule, history)
+    changes = analyse(history, msgspec.structs.replace(project.settings, accepts=tuple(rules))).changes
+    if accepted := [change for change in changes if change.state == "accepted"]:
+        worst = max(accepted, key=lambda change: change.size)
+        size = f"{change_text(worst.before, worst.after)} in `{worst.series.name}`"
+        return [(logging.INFO, f"This accepts {counted(len(accepted), 'regression')}, of up to {size}.")]
+    # A regression may be accepted ahead of the runs that confirm it.
+    warning = f"No open regression has {rules[0].commit} among its suspects. The rule holds if one appears."
+    return [(logging.WARNING, warning)]
 
 
 def _scope(rule: Accept) -> Accept:
     return msgspec.structs.replace(rule, commit=rule.commit[:RULE_HASH_LENGTH], reason="")
 
 
+def _selection(rule: Accept) -> dict[str, str]:
+    patterns = {"benchmark": rule.benchmark, "metric": rule.metric, "machine": rule.machine}
+    return {key: pattern for key, pattern in patterns.items() if pattern != "*"}
+
+
 def _keys(rule: Accept) -> dict[str, str]:
-    keys = {
-        "commit": rule.commit,
-        "benchmark": rule.benchmark,
-        "metric": rule.metric,
-        "machine": rule.machine,
+    optional = {
+        "up_to": "" if rule.up_to is None else percent(rule.up_to),
+        "reason": rule.reason,
+        "base": rule.base,
+        "fingerprints": rule.fingerprints,
     }
-    return {key: text for key, text in keys.items() if text != "*"} | (
-        {"reason": rule.reason} if rule.reason else {}
-    )
+    return {"commit": rule.commit} | _selection(rule) | {key: text for key, text in optional.items() if text}
 
 
 def _check_selection(rule: Accept, history: History) -> None:
     if not any(rule.selects(series) for table in history.tables for series in table.series):
-        asked = ", ".join(
-            f"{key} `{text}`" for key, text in _keys(rule).items() if key not in ("commit", "reason")
-        )
+        asked = ", ".join(f"{key} `{text}`" for key, text in _selection(rule).items())
         raise InputError(
             f"No stored series matches {asked or 'the rule'}. `benchpages changes` lists the names."
-        )
-
-
-def _say_effect(project: Project, history: History, rules: list[Accept]) -> None:
-    changes = analyse(history, msgspec.structs.replace(project.settings, accepts=tuple(rules))).changes
-    if count := sum(change.state == "accepted" for change in changes):
-        log.info(f"This accepts {counted(count, 'regression')}.")
-    else:
-        # A regression may be accepted ahead of the runs that confirm it.
-        log.warning(
-            f"No open regression has {rules[0].commit} among its suspects. The rule holds if one appears."
         )
 
 

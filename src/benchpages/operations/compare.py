@@ -14,6 +14,7 @@ from benchpages.errors import InputError
 from benchpages.history.build import history_of_runs
 from benchpages.history.model import History
 from benchpages.model import DEFAULT_MACHINE, CiRun, Run, RunHeader
+from benchpages.project.acceptances import accepted_between
 from benchpages.project.histories import Place, recent_history, whole_history
 from benchpages.project.intake import IntakeOptions, read_runs
 from benchpages.project.project import Project
@@ -72,7 +73,12 @@ def compare_sides(project: Project, base: str, head: str, options: CompareOption
     if other_machines:
         history = _on_other_hardware(history, shas[1], names)
     found = Comparer(history, project.settings, options.factor, options.use_stats).compare(*shas)
-    comparison = Comparison(sides[0].name, sides[1].name, found.rows, notes + found.notes)
+    rows = found.rows
+    # Result files are taken to be of the commit that is checked out.
+    if 0 not in files and project.found_checkout:
+        head_commit = project.checkout.resolve("HEAD") if files else sides[1].name
+        rows = accepted_between(project, rows, sides[0].name, head_commit or sides[0].name)
+    comparison = Comparison(sides[0].name, sides[1].name, rows, notes + found.notes)
     # Series that a break parts are worth showing, but no gate may pass on them alone.
     if options.gate or all(row.comparable for row in comparison.rows):
         comparison.require_common_ground()

@@ -13,6 +13,7 @@ from benchpages.measure.rounds import interleaved
 from benchpages.measure.selection import Benchmarks
 from benchpages.model import Run, Series
 from benchpages.operations.measuring import Meter
+from benchpages.project.acceptances import accepted_between
 from benchpages.text import counted
 
 log = logging.getLogger(__name__)
@@ -143,7 +144,7 @@ class Contest:
             use_stats=self.use_stats,
         )
         notes = (*comparison.notes, *_failure_notes(runs))
-        rows = with_failures(comparison.rows, runs[1])
+        rows = with_failures(accepted_between(self.meter.project, comparison.rows, *self.commits), runs[1])
         newly_failing = all(run.failure for run in runs[1]) and not any(run.failure for run in runs[0])
         if runs[1] and newly_failing and not any(row.verdict == "failed" for row in rows):
             # Every benchmark of the base still ran, so what broke has no row of its own.

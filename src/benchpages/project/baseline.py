@@ -15,6 +15,7 @@ from benchpages.history.columns import Layouts, RunColumns, columns_of
 from benchpages.history.loading import load_runs
 from benchpages.history.rules import ReadingRules
 from benchpages.model import Run, RunHeader, Series
+from benchpages.project.acceptances import accepted_between
 from benchpages.project.commits import Commits
 from benchpages.project.histories import noise_window, place_of
 from benchpages.project.project import Project
@@ -105,7 +106,7 @@ class Baselines:
         found = compare(
             history, base, head, self.project.settings, factor=self.factor, use_stats=self.use_stats
         )
-        return found.rows, list(found.notes)
+        return accepted_between(self.project, found.rows, base, true, head), list(found.notes)
 
     def _graph(self, true: str, window: list[str], head: str) -> Graph:
         """The head was measured on top of its base, wherever it forked, so that is where it stands."""

@@ -12,6 +12,7 @@ from benchpages.history.model import History
 from benchpages.history.order import warn_of_side_commits
 from benchpages.history.rules import ReadingRules
 from benchpages.model import Pairs, Run
+from benchpages.project.acceptances import with_landings
 from benchpages.project.project import Project
 from benchpages.store.layout import RunFile
 
@@ -33,7 +34,7 @@ def whole_history(
     history = build_history(runs, project.settings, graph, limited=not keep_everything)
     if not quietly:
         warn_of_strays([history], runs)
-    return history
+    return with_landings(project, history, project.settings.accepts)
 
 
 def recent_history(project: Project, base: str, head: str, extra: Sequence[Run] = ()) -> History:

@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 from msgspec.structs import replace
 
 from benchpages.config import asv_conf
-from benchpages.config.loading import FILE_NAME, load_config
+from benchpages.config.loading import OWN_FILES, load_config
 from benchpages.config.section import Section
 from benchpages.config.settings import Settings
 from benchpages.errors import InputError
@@ -23,7 +23,7 @@ from benchpages.project.project import Project
 log = logging.getLogger(__name__)
 S = TypeVar("S", bound=Section)
 
-_CONFIG_FILES = (FILE_NAME, "pyproject.toml", asv_conf.FILE_NAME)
+_CONFIG_FILES = (*OWN_FILES, asv_conf.FILE_NAME)
 _RULE_LISTS = ("benchmark_rules", "accepts", "breaks", "renames", "excludes", "boards")
 # Paths, and the places of the store and the site, stay those of the checkout.
 _SETTINGS = ("threshold", "branches")

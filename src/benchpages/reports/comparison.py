@@ -56,7 +56,15 @@ def row_json(row: Row) -> dict[str, object]:
 
 def counts_text(comparison: Comparison) -> str:
     """`2 regressions, 1 inconclusive, 40 unchanged`."""
-    return ", ".join(_count_text(verdict, count) for verdict, count in comparison.counts.items())
+    texts = {verdict: _count_text(verdict, count) for verdict, count in comparison.counts.items()}
+    if accepted := sum(row.accepted for row in comparison.rows):
+        everything = accepted == comparison.counts.get("regression")
+        texts["regression"] = (
+            counted(accepted, "accepted regression")
+            if everything
+            else f"{texts.get('regression', '')} ({accepted:,} accepted)"
+        )
+    return ", ".join(texts.values())
 
 
 def _count_text(verdict: RowVerdict, count: int) -> str:

@@ -1,11 +1,14 @@
 """The summary of a pull request, in Markdown that fits a comment."""
 
 import re
+import shlex
 from collections import defaultdict
 from collections.abc import Iterator
 
 from benchpages.analysis.comparison import Row, worst_first
+from benchpages.analysis.policy import RULE_HASH_LENGTH, bound_for, percent
 from benchpages.config.ci import DEFAULT_REPORT_NAME
+from benchpages.config.rules import exact_pattern
 from benchpages.config.site import SiteSettings
 from benchpages.reports import markdown
 from benchpages.reports.comparison import counts_text, rows_table
@@ -19,11 +22,18 @@ ROWS_SHOWN = 10
 MAX_BASES = MAX_NOTES = 10
 MAX_NOTE_LENGTH = 500
 MAX_ROW_LENGTH = 4000
+# The `accept` command names up to this many benchmarks, each no longer than this.
+MAX_NAMED, MAX_NAME_LENGTH = 8, 100
 # Characters kept back for headings, table heads and the line that says what was cut.
 FRAME_LENGTH = 6000
 
 _KINDS = ("Run time", "Throughput", "Memory", "Compile time", "Size", "Other metrics")
-_GROUPS = {"failed": "Newly failing", "regression": "Regressions", "improvement": "Improvements"}
+_GROUPS = {
+    "failed": "Newly failing",
+    "regression": "Regressions",
+    "accepted": "Accepted regressions",
+    "improvement": "Improvements",
+}
 
 
 def summary(report: Report, site: SiteSettings, limit: int) -> str:
@@ -31,8 +41,9 @@ def summary(report: Report, site: SiteSettings, limit: int) -> str:
     head = "\n\n".join(_opening(report, site))
     rows = sorted(report.rows, key=lambda row: (not row.fails_gate, not _group(row), worst_first(row)))
     names = SeriesNames(row.series for row in rows)
-    kept = _fitting(rows, names, site.url, limit - len(head.encode()) - FRAME_LENGTH)
-    parts = [head, *_kinds(rows, kept, names, site.url)]
+    advice = list(_how_to_accept(report))
+    kept = _fitting(rows, names, site.url, limit - len("".join([head, *advice]).encode()) - FRAME_LENGTH)
+    parts = [head, *advice, *_kinds(rows, kept, names, site.url)]
     if rest := [row for row in kept if not _group(row)]:
         label = "Other benchmarks" if any(map(_group, rows)) else "All benchmarks"
         parts.append(markdown.folded(label, rows_table(rest, names, site.url)))
@@ -58,7 +69,23 @@ def kind_of(row: Row) -> str:
 
 def _group(row: Row) -> str:
     """Empty for the rows that are folded away."""
-    return "" if row.accepted else _GROUPS.get(row.verdict, "")
+    return _GROUPS.get("accepted" if row.accepted else row.verdict, "")
+
+
+def _how_to_accept(report: Report) -> Iterator[str]:
+    rows = [row for row in report.rows if row.verdict == "regression" and row.fails_gate]
+    if not rows:
+        return
+    words = ["benchpages", "accept", "HEAD" if report.pull_request else report.head[:RULE_HASH_LENGTH]]
+    names = sorted({row.series.benchmark for row in rows})
+    # A code span would change other names, which then would match nothing.
+    plain = all(name.isprintable() and "  " not in name and len(name) <= MAX_NAME_LENGTH for name in names)
+    if plain and len(names) <= MAX_NAMED:
+        words += (word for name in names for word in ("--benchmark", exact_pattern(name)))
+    if (bound := bound_for(rows)) is not None:
+        words += ["--up-to", percent(bound)]
+    command = markdown.code(f'{shlex.join(words)} --reason "Why it is worth it"')
+    yield f"To accept the regressions, run {command} on this branch, and commit the rule that it writes."
 
 
 def _opening(report: Report, site: SiteSettings) -> Iterator[str]:
@@ -75,8 +102,7 @@ def _opening(report: Report, site: SiteSettings) -> Iterator[str]:
         yield f"### {title}: {counts}"
         yield f"{sides}.{charts}"
     else:
-        clear = "" if {"inconclusive", "regression"}.isdisjoint(comparison.counts) else "clear "
-        news = "no new regression" if "regression" in comparison.counts else f"no {clear}change"
+        news = "no clear change" if "inconclusive" in comparison.counts else "no change"
         yield f"**{title}: {news}** in {sides}: {counts}.{charts}"
     yield from (markdown.escape(note[:MAX_NOTE_LENGTH]) for note in report.notes[:MAX_NOTES])
 

@@ -47,7 +47,7 @@ async function compareTable(catalog, table, commits, failure) {
   const pairs = heads.flatMap(({ series, known, point }, slot) => {
     const pair = { series, table, before: bases[slot].point, after: point };
     const judged = haveValues(pair)
-      ? ruled(known, series, byEstimates(known, pair, columns), commits)
+      ? ruled(known, pair, byEstimates(known, pair, columns), commits)
       : byStatus(known, pair, failure);
     return judged ? [{ ...pair, ...judged }] : [];
   });

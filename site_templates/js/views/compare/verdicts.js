@@ -35,7 +35,7 @@ export function byEstimates(known, { series, before, after }, columns) {
     };
   const [base, head] = columns.map((column) => estimateAt(known, series.slot, column));
   const noise = known.margin[series.slot];
-  if (head.low - base.high > base.tolerance) return { verdict: "regression" };
+  if (head.low - base.high > base.tolerance) return { verdict: "regression", rise: head.low - base.low };
   if (base.low - head.high > head.tolerance) return { verdict: "improvement" };
   const isSame = Object.keys(base).every((field) => base[field] === head[field]);
   if (base.era !== head.era) return { verdict: "inconclusive", reason: known.words.otherHardware };
@@ -76,14 +76,21 @@ export function byMargins(sides, { series, before, after }) {
 }
 
 /** A verdict once the config's rules have had their say. */
-export function ruled(known, { slot }, judged, [base, head]) {
+export function ruled(known, { series: { slot }, before, after }, judged, [base, head]) {
   const isChange = ["regression", "improvement"].includes(judged.verdict);
   if (isChange && known.has(known.muted, slot)) return { verdict: "inconclusive", reason: known.words.muted };
   const covers = ({ revision, position }) =>
     (position !== null && base.position < position && position <= head.position) ||
     head.tags.includes(revision) ||
     (revision.length >= 4 && head.sha.startsWith(revision.toLowerCase()));
-  const rule =
-    judged.verdict === "regression" && known.accepts.find((one) => covers(one) && known.has(one.slots, slot));
-  return rule ? { ...judged, accepted: true, reason: rule.reason } : judged;
+  if (judged.verdict !== "regression") return judged;
+  const rules = known.accepts.filter((one) => covers(one) && known.has(one.slots, slot));
+  const rule = rules.find(
+    ({ upTo, mostRise }) =>
+      upTo === null ||
+      !exceeds(before, after, upTo) ||
+      (known.margin[slot] !== null && judged.rise <= mostRise),
+  );
+  if (rule) return { ...judged, accepted: true, reason: rule.reason };
+  return rules.length ? { ...judged, reason: rules.toSorted((a, b) => b.upTo - a.upTo)[0].exceeded } : judged;
 }

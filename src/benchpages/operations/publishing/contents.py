@@ -16,6 +16,7 @@ from benchpages.history.model import History
 from benchpages.history.rules import ReadingRules
 from benchpages.model import Attachment
 from benchpages.operations.publishing.manifest import SNAPSHOT
+from benchpages.project.acceptances import with_landings
 from benchpages.project.histories import usable_graph, warn_of_strays
 from benchpages.project.newest_rules import with_newest_rules
 from benchpages.project.project import Project
@@ -44,9 +45,8 @@ class Contents:
         names = settings.branches or ["HEAD"]
         graphs = [usable_graph(project, name, store.commits, public=True) for name in names]
         distinct = {graph.branch if graph else "": graph for graph in graphs}
-        self._histories = [
-            build_history(self._runs, settings, g, attachments, definitions) for g in distinct.values()
-        ]
+        built = (build_history(self._runs, settings, g, attachments, definitions) for g in distinct.values())
+        self._histories = [with_landings(project, history, settings.accepts) for history in built]
         warn_of_strays(self._histories, self._runs)
 
     @cached_property

@@ -1,9 +1,12 @@
 """All that the page needs to give the verdicts of `benchpages compare`: it only looks them up."""
 
+import math
+
 import numpy as np
 
 from benchpages.analysis import compare
-from benchpages.analysis.policy import MUTED, Policy
+from benchpages.analysis.estimates import UNIT
+from benchpages.analysis.policy import MUTED, Policy, exceeded_text
 from benchpages.config.settings import Settings
 from benchpages.history.model import History
 from benchpages.site.data.files import Writing, figures, write_data
@@ -20,11 +23,7 @@ def write_estimates(history: History, sheets: list[Sheet], settings: Settings) -
     policy, tables = Policy(history, settings), []
     for sheet in sheets:
         tables.append(
-            (
-                yield from write_data(
-                    sheet.key, f"{sheet.key}-estimates", _of_table(history, sheet, policy, settings)
-                )
-            )
+            (yield from write_data(sheet.key, f"{sheet.key}-estimates", _of_table(history, sheet, policy)))
         )
     words = {
         "outcomes": [(*statuses, *outcome) for statuses, outcome in compare.OUTCOMES.items()],
@@ -36,7 +35,7 @@ def write_estimates(history: History, sheets: list[Sheet], settings: Settings) -
     return {"words": (yield from write_data("found", "words", words)), "tables": tables}
 
 
-def _of_table(history: History, sheet: Sheet, policy: Policy, settings: Settings) -> dict[str, object]:
+def _of_table(history: History, sheet: Sheet, policy: Policy) -> dict[str, object]:
     """Each list is by slot."""
     found, order = sheet.analysis, sheet.order
     series = [sheet.table.series[row] for row in order.tolist()]
@@ -55,8 +54,11 @@ def _of_table(history: History, sheet: Sheet, policy: Policy, settings: Settings
                 "revision": rule.commit,
                 "position": history.position(rule.commit),
                 "reason": rule.reason,
+                "upTo": rule.up_to,
+                "mostRise": round(math.log1p(rule.up_to or 0) / UNIT),
+                "exceeded": exceeded_text(rule.up_to or 0),
                 "slots": [slot for slot, one in enumerate(series) if rule.selects(one)],
             }
-            for rule in settings.accepts
+            for rule in policy.accepts
         ],
     }
