@@ -145,9 +145,8 @@ class Estimator:
         level, last = self._level[rows, columns], spiked.shape[1] - 1
         height = self._own_height[rows, columns] = self._height[level] + rises[rows, columns]
         # Beside a step, the series did not come back, so it is no spike.
-        believed = (
-            self._level[rows, np.maximum(columns - 1, 0)] < self._level[rows, np.minimum(columns + 1, last)]
-        )
+        before, after = (self._level[rows, np.clip(columns + side, 0, last)] for side in (-1, 1))
+        believed = np.abs(self._height[after] - self._height[before]) > fit.thresholds[rows]
         believed |= fit.seen.exact[rows]
         near = np.where(believed, height, self._height[level])
         self._own[rows, columns] = self._add(

@@ -46,6 +46,7 @@ class Noise:
     scale: Floats
     masses: Floats
     core_width: float = CORE_WIDTH
+    max_cost: float = MAX_COST
 
     @classmethod
     def assumed(cls, scale: Floats, one_sided: Mask | bool = False) -> "Noise":
@@ -64,6 +65,10 @@ class Noise:
         pool = (counts / np.where(_SPIKES, habit, 1))[peers].sum(axis=0)
         counts[peers] += pool * min(POOL_WEIGHT / max(pool.sum(), 1), 1 - 1 / max(peers.sum(), 1))
         return cls(scale, _normalised(counts @ _KERNEL + PRIOR_WEIGHT * _STUDENT))
+
+    def undiscounted(self) -> "Noise":
+        """For placing a step that is already believed: no cost is lowered to guard against false steps."""
+        return Noise(self.scale, self.masses, np.inf, 2 * MAX_COST)
 
     def mirrored(self) -> "Noise":
         """For asking about falls in place of rises."""
@@ -96,7 +101,9 @@ class Noise:
         costs = np.log(np.cosh(_CENTRES) / self.masses)
         costs -= costs.min(axis=1, keepdims=True)
         spread = np.log(np.maximum(np.cosh(_CENTRES) / self.core_width, 1))
-        return np.asarray(np.clip(costs - spread, np.minimum(costs, LEAST_TAIL_COST), MAX_COST), np.float32)
+        return np.asarray(
+            np.clip(costs - spread, np.minimum(costs, LEAST_TAIL_COST), self.max_cost), np.float32
+        )
 
     @cached_property
     def _log_tails(self) -> Floats:

@@ -9,6 +9,7 @@ import numpy as np
 
 from benchpages.analysis.figures import REACH, measured_sides
 from benchpages.analysis.fit import Fit
+from benchpages.analysis.noise import Noise
 from benchpages.analysis.robust import Floats, Ints, Mask, median, sigma
 from benchpages.analysis.runner import SCATTER_POWER
 
@@ -155,13 +156,15 @@ def _placed(fit: Fit, new: Ints) -> Iterator[tuple[Step, bool]]:
     above_old = fit.corrected[rows, columns] - levels.heights[new - 1, None]
     move = levels.heights[new, None] - levels.heights[new - 1, None]
 
-    def costs(progress: Floats | float) -> Floats:
-        return np.asarray(weights * fit.noise.cost(rows, above_old - move * np.float32(progress)))
+    def costs(progress: Floats | float, noise: Noise = fit.noise) -> Floats:
+        return np.asarray(weights * noise.cost(rows, above_old - move * np.float32(progress)))
 
     as_old, as_new, prices = costs(0), costs(1), fit.prices[rows, columns]
     gains = as_old - as_new
-    # What it costs for the new level to begin at each point.
-    totals = np.cumsum(gains, axis=1) - gains + prices
+    # What it costs for the new level to begin at each point. Spells of load make any slow run likely.
+    plain = fit.noise.undiscounted()
+    odds = np.where(fit.seen.disturbed[rows], gains, costs(0, plain) - costs(1, plain))
+    totals = np.cumsum(odds, axis=1) - odds + prices
     plausible = (near == at + offsets) & (near > start) & (totals < totals[:, REACH, None] + RULED_OUT)
     sudden = np.where(offsets < 0, as_old, as_new).sum(axis=1)
     ramp_gains = np.array(
