@@ -13,8 +13,8 @@ from statistics import median
 from types import SimpleNamespace
 from typing import Any
 
-from benchpages.analysis.comparison import Comparison
 from benchpages.analysis.two_sample import Round, contrast
+from benchpages.analysis.verdicts import Comparison
 from benchpages.config.settings import Settings
 from benchpages.measure.bisection import CHANCE, Search
 from benchpages.measure.filters import exact_names

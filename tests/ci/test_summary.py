@@ -5,7 +5,7 @@ import msgspec
 import pytest
 from markdown_it import MarkdownIt
 
-from benchpages.analysis.comparison import Row
+from benchpages.analysis.verdicts import Row
 from benchpages.ci.comments import room
 from benchpages.ci.delivery import STEP_SUMMARY_BYTES, UNCUT, Delivery, deliver
 from benchpages.ci.hosts import GitHub

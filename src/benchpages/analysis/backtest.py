@@ -10,8 +10,8 @@ import numpy as np
 
 from benchpages.analysis.changes import analyse
 from benchpages.analysis.compare import Comparer
-from benchpages.analysis.comparison import Comparison, Row, worst_first
-from benchpages.analysis.model import Event
+from benchpages.analysis.findings import Event
+from benchpages.analysis.verdicts import Comparison, Row, worst_first
 from benchpages.config.settings import Settings
 from benchpages.history.model import ABSENT, FAILED, Commit, History
 from benchpages.model import Series

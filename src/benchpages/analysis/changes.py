@@ -11,9 +11,7 @@ from benchpages.analysis.estimates import Estimator, Jump
 from benchpages.analysis.events import fold
 from benchpages.analysis.failures import open_failures
 from benchpages.analysis.figures import level_lines
-from benchpages.analysis.fit import STEP_PRICE, Fit
-from benchpages.analysis.levels import Points, best_levels
-from benchpages.analysis.model import (
+from benchpages.analysis.findings import (
     Analysis,
     Change,
     Estimates,
@@ -24,6 +22,8 @@ from benchpages.analysis.model import (
     ratio_of,
     rounded,
 )
+from benchpages.analysis.fit import STEP_PRICE, Fit
+from benchpages.analysis.levels import Points, best_levels
 from benchpages.analysis.noise import Noise
 from benchpages.analysis.observations import jitter
 from benchpages.analysis.policy import Policy

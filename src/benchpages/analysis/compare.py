@@ -7,14 +7,14 @@ from dataclasses import replace
 import msgspec
 import numpy as np
 
-from benchpages.analysis.comparison import Comparison, Row, RowVerdict, place_name, worst_first
 from benchpages.analysis.estimates import DOUBT, ERA, LOW, UNIT, differ
 from benchpages.analysis.failures import reason_of
-from benchpages.analysis.model import Estimates, passes_threshold, ratio_of, rounded
+from benchpages.analysis.findings import Estimates, passes_threshold, ratio_of, rounded
 from benchpages.analysis.policy import Policy
 from benchpages.analysis.prediction import Doubt
 from benchpages.analysis.robust import Ints, one_thread
 from benchpages.analysis.study import estimators
+from benchpages.analysis.verdicts import Comparison, Row, RowVerdict, place_name, worst_first
 from benchpages.config.settings import Settings
 from benchpages.history.model import ABSENT, FAILED, OK, SKIPPED, History, Table
 from benchpages.model import Run

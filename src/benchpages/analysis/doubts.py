@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from benchpages.analysis.comparison import Comparison, Row
 from benchpages.analysis.policy import MUTED, NO_DIRECTION
+from benchpages.analysis.verdicts import Comparison, Row
 
 
 def is_in_doubt(row: Row) -> bool:

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from benchpages.analysis.findings import Estimates
 from benchpages.analysis.fit import Fit, learned_noise
-from benchpages.analysis.model import Estimates
 from benchpages.analysis.prediction import FALSE_DOUBTS, OVERSTATEMENT, Doubt, Predictor
 from benchpages.analysis.robust import Floats, Ints, Mask, carried, filled, median
 from benchpages.analysis.steps import CONFIRMING_POINTS, Reading

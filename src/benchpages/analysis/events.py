@@ -5,7 +5,7 @@ from itertools import compress
 
 import numpy as np
 
-from benchpages.analysis.model import Change, Event
+from benchpages.analysis.findings import Change, Event
 from benchpages.history.model import OK, History
 
 # An event is of the whole suite if this share of a table's series, and this many, moved one way.

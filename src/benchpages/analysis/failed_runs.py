@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from benchpages.analysis.comparison import Row, worst_first
+from benchpages.analysis.verdicts import Row, worst_first
 from benchpages.model import Pairs, RunHeader
 
 

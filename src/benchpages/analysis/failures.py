@@ -6,7 +6,7 @@ from itertools import compress
 
 import numpy as np
 
-from benchpages.analysis.model import Failure
+from benchpages.analysis.findings import Failure
 from benchpages.analysis.policy import row_rules
 from benchpages.config.settings import Settings
 from benchpages.history.model import ABSENT, FAILED, OK, History, Table

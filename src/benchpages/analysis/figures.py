@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from benchpages.analysis.findings import passes_threshold, rounded
 from benchpages.analysis.fit import Fit
-from benchpages.analysis.model import passes_threshold, rounded
 from benchpages.analysis.robust import Ints, filled, median
 
 # How many runs on either side of a step tell its place and its figures.

@@ -9,8 +9,8 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from benchpages.analysis.comparison import Row
-from benchpages.analysis.model import passes_threshold
+from benchpages.analysis.findings import passes_threshold
+from benchpages.analysis.verdicts import Row
 from benchpages.config.rules import Accept, exact_pattern
 from benchpages.config.settings import Settings
 from benchpages.history.model import Commit, History

@@ -7,11 +7,11 @@ from dataclasses import replace
 import msgspec
 
 from benchpages.analysis.compare import STAND_INS, Comparer, as_side, by_threshold
-from benchpages.analysis.comparison import Comparison, Row
-from benchpages.analysis.model import ratio_of
+from benchpages.analysis.findings import ratio_of
 from benchpages.analysis.prediction import FALSE_ALARMS
 from benchpages.analysis.robust import Ints
 from benchpages.analysis.two_sample import Round, contrast
+from benchpages.analysis.verdicts import Comparison, Row
 from benchpages.config.settings import Settings
 from benchpages.history.build import history_of_runs
 from benchpages.history.model import OK

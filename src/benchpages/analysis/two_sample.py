@@ -12,7 +12,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from benchpages.analysis.model import passes_threshold
+from benchpages.analysis.findings import passes_threshold
 from benchpages.analysis.observations import is_disturbed
 from benchpages.analysis.robust import Floats
 

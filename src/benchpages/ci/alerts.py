@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple, Self
 
-from benchpages.analysis.model import Event
+from benchpages.analysis.findings import Event
 from benchpages.history.model import History
 from benchpages.model import Series
 from benchpages.reports.wording import short

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from benchpages.analysis.model import Failure
+from benchpages.analysis.findings import Failure
 from benchpages.ci.alerts import MAX_SERIES_MARKED, NEW_FOR_COMMITS, series_hashes
 from benchpages.ci.comments import keep_comment
 from benchpages.ci.hosts import Host, Issue, Post

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
-from benchpages.analysis.model import Event
+from benchpages.analysis.findings import Event
 from benchpages.ci.alerts import Marker, headline, series_hashes
 from benchpages.ci.api import Invalid
 from benchpages.ci.comments import keep_comment

@@ -12,7 +12,7 @@ from uuid import uuid4
 
 import msgspec
 
-from benchpages.analysis.model import Event
+from benchpages.analysis.findings import Event
 from benchpages.ci.alerts import Marker
 from benchpages.errors import InputError, RemoteError
 from benchpages.git.branch import Edit, RemoteBranch

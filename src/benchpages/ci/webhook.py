@@ -7,7 +7,7 @@ from http.client import HTTPException
 from urllib.error import HTTPError
 from urllib.request import HTTPRedirectHandler, Request, build_opener
 
-from benchpages.analysis.model import Event
+from benchpages.analysis.findings import Event
 from benchpages.ci.alerts import headline
 from benchpages.ci.api import SECONDS_TO_ANSWER
 from benchpages.errors import InputError, RemoteError

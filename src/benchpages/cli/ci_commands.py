@@ -98,8 +98,8 @@ def comment(
     from benchpages.operations import comment as operation
     from benchpages.operations.alerts import raise_alerts
     from benchpages.operations.confirm import confirm_report
-    from benchpages.operations.measuring import MeasureOptions
     from benchpages.project.intake import IntakeOptions
+    from benchpages.project.measuring import MeasureOptions
     from benchpages.project.project import open_project
 
     gate = Gate(fail_on_regression, fail_on_inconclusive)

@@ -16,7 +16,7 @@ from benchpages.cli.output import emit
 from benchpages.config.ci import DEFAULT_REPORT_NAME, MAX_ROUNDS
 
 if TYPE_CHECKING:
-    from benchpages.operations.measuring import Meter
+    from benchpages.project.measuring import Meter
 
 commands = typer.Typer()
 
@@ -79,8 +79,8 @@ def _meter(
 ) -> Iterator["Meter"]:
     from benchpages.measure.harness import Effort
     from benchpages.measure.selection import Benchmarks
-    from benchpages.operations.measuring import MeasureOptions, open_meter
     from benchpages.project.intake import IntakeOptions
+    from benchpages.project.measuring import MeasureOptions, open_meter
     from benchpages.project.project import open_project
 
     options = MeasureOptions(

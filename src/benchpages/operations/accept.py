@@ -14,8 +14,8 @@ import tomlkit
 from tomlkit.items import Array
 
 from benchpages.analysis.changes import analyse
-from benchpages.analysis.comparison import Row
 from benchpages.analysis.policy import RULE_HASH_LENGTH, bound_for, percent, toml_rule, with_acceptance
+from benchpages.analysis.verdicts import Row
 from benchpages.config.loading import FILE_NAME, parse_share
 from benchpages.config.rules import Accept
 from benchpages.errors import InputError

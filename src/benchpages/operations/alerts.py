@@ -1,7 +1,7 @@
 """`comment --open-issues` and `--notify`: telling people of what reached the main branch."""
 
 from benchpages.analysis.changes import analyse
-from benchpages.analysis.model import Analysis, Event
+from benchpages.analysis.findings import Analysis, Event
 from benchpages.ci.alerts import new_events
 from benchpages.ci.api import Refused
 from benchpages.ci.failure_issues import FailureTracker, failure_issue, new_failures
@@ -14,8 +14,8 @@ from benchpages.config.settings import Settings
 from benchpages.errors import RemoteError
 from benchpages.history.model import History
 from benchpages.operations.confirm_events import EventChecker
-from benchpages.operations.measuring import MeasureOptions, open_meter
 from benchpages.project.histories import whole_history
+from benchpages.project.measuring import MeasureOptions, open_meter
 from benchpages.project.newest_rules import with_newest_rules
 from benchpages.project.project import Project
 from benchpages.text import counted

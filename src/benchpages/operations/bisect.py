@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from benchpages.analysis.model import ratio_of, size_of
+from benchpages.analysis.findings import ratio_of, size_of
 from benchpages.analysis.policy import row_rules
 from benchpages.analysis.two_sample import Contrast, Round, contrast
 from benchpages.config.rules import machine_name
@@ -17,7 +17,7 @@ from benchpages.history.columns import fastest_of
 from benchpages.measure.bisection import CHANCE, Ending, Search
 from benchpages.measure.rounds import interleaved
 from benchpages.model import Result, Series, Submission
-from benchpages.operations.measuring import Meter, push, results_by_series, store
+from benchpages.project.measuring import Meter, push, results_by_series, store
 from benchpages.ratios import change_text
 from benchpages.reports.wording import one_line, strict_json, value_text
 from benchpages.text import counted

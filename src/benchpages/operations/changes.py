@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from benchpages.analysis.changes import analyse
-from benchpages.analysis.model import Analysis
+from benchpages.analysis.findings import Analysis
 from benchpages.errors import InputError
 from benchpages.history.model import History
 from benchpages.project.histories import whole_history

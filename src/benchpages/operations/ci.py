@@ -18,11 +18,11 @@ from benchpages.operations import comment
 from benchpages.operations.alerts import raise_alerts
 from benchpages.operations.confirm import confirm_report
 from benchpages.operations.continuous import compare_revisions
-from benchpages.operations.measuring import MeasureOptions, open_meter
 from benchpages.operations.publishing.publish import PublishOptions, publish
 from benchpages.operations.push import push_results
 from benchpages.operations.run import Backfill, Skip, choose_commits, run_commits
 from benchpages.project.intake import IntakeOptions
+from benchpages.project.measuring import MeasureOptions, open_meter
 from benchpages.project.project import Project
 from benchpages.reports.comparison import comparison_report
 

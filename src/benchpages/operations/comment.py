@@ -8,8 +8,8 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from benchpages.analysis.comparison import Comparison
 from benchpages.analysis.doubts import Gate
+from benchpages.analysis.verdicts import Comparison
 from benchpages.ci.api import Refused
 from benchpages.ci.delivery import UNCUT, Delivery, deliver, post_saved, saved_reports
 from benchpages.ci.hosts import host_of

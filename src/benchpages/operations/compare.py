@@ -8,7 +8,7 @@ from pathlib import Path
 import msgspec
 
 from benchpages.analysis.compare import STAND_INS, Comparer, as_side
-from benchpages.analysis.comparison import Comparison, place_name
+from benchpages.analysis.verdicts import Comparison, place_name
 from benchpages.config.rules import machine_name
 from benchpages.errors import InputError
 from benchpages.history.build import history_of_runs

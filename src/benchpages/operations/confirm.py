@@ -5,14 +5,14 @@ from collections import defaultdict
 
 from msgspec.structs import replace
 
-from benchpages.analysis.comparison import Row, worst_first
 from benchpages.analysis.doubts import is_suspect
+from benchpages.analysis.verdicts import Row, worst_first
 from benchpages.ci.job import current_job
 from benchpages.errors import BenchpagesError, InputError
 from benchpages.model import Series
 from benchpages.operations.comment import Question
 from benchpages.operations.continuous import Contest
-from benchpages.operations.measuring import MeasureOptions, Meter, open_meter
+from benchpages.project.measuring import MeasureOptions, Meter, open_meter
 from benchpages.project.project import Project
 from benchpages.reports.pull_request_data import Report
 from benchpages.reports.wording import short

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from benchpages.analysis.doubts import is_in_doubt
-from benchpages.analysis.model import Change, Event
+from benchpages.analysis.findings import Change, Event
 from benchpages.ci.alerts import headline, series_hashes
 from benchpages.ci.confirmations import Confirmation, keep_confirmation, read_confirmations
 from benchpages.errors import BenchpagesError
@@ -14,7 +14,7 @@ from benchpages.git.branch import RemoteBranch
 from benchpages.history.model import Commit, History
 from benchpages.operations.bisect import Bisector
 from benchpages.operations.continuous import Contest
-from benchpages.operations.measuring import Meter
+from benchpages.project.measuring import Meter
 from benchpages.text import counted
 
 log = logging.getLogger(__name__)

@@ -5,15 +5,15 @@ import time
 from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 
-from benchpages.analysis.comparison import Comparison, Row
 from benchpages.analysis.failed_runs import failure_notes, with_failures
 from benchpages.analysis.rounds import UNSETTLED, compare_rounds
+from benchpages.analysis.verdicts import Comparison, Row
 from benchpages.errors import InputError
 from benchpages.measure.rounds import interleaved
 from benchpages.measure.selection import Benchmarks
 from benchpages.model import Run, Series
-from benchpages.operations.measuring import Meter
 from benchpages.project.acceptances import accepted_between
+from benchpages.project.measuring import Meter
 from benchpages.text import counted
 
 log = logging.getLogger(__name__)

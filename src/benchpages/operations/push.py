@@ -1,41 +1,13 @@
-"""`push-results`: store runs, all of them or none."""
+"""`push-results`: store the runs of some files."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 from pathlib import Path
 
 from benchpages.errors import InputError
 from benchpages.model import Run, Submission
 from benchpages.project.intake import IntakeOptions, read_runs, settle
 from benchpages.project.project import Project
-from benchpages.project.provenance import Provenance
-from benchpages.store import writing
-from benchpages.store.staging import Stage, StagedRun, staging
-from benchpages.text import counted
-
-
-@dataclass(frozen=True)
-class Pushed:
-    added: list[StagedRun]
-    already_stored: int
-    attachments: int
-    where: str
-    dry_run: bool
-
-    def summary(self) -> str:
-        done = []
-        if self.added:
-            commits = {run.commit for run in self.added}
-            of = f"commit {min(commits)[:10]}" if len(commits) == 1 else counted(len(commits), "commit")
-            results = counted(sum(run.results for run in self.added), "result")
-            done.append(f"{counted(len(self.added), 'run')} ({results}) of {of}")
-        if self.attachments:
-            done.append(counted(self.attachments, "attached file"))
-        known = f"{counted(self.already_stored, 'run was', 'runs were')} already there."
-        if not done:
-            return f"Nothing new for {self.where}: {known}"
-        stored = f"{'Would store' if self.dry_run else 'Stored'} {' and '.join(done)} on {self.where}."
-        return f"{stored} {known}" if self.already_stored else stored
+from benchpages.project.storing import Pushed, push_submissions
 
 
 def push_results(
@@ -55,54 +27,6 @@ def push_results(
     else:
         raise InputError(f"{folder}: no such folder. Name the files or folders that your harness wrote.")
     return push_submissions(project, submissions, commit=commit, attach=attach, dry_run=dry_run)
-
-
-def push_submissions(
-    project: Project,
-    submissions: Iterable[Submission],
-    *,
-    commit: str | None = None,
-    attach: Sequence[Path] = (),
-    dry_run: bool = False,
-    measured_here: bool = False,
-) -> Pushed:
-    """Store submissions that `intake` has settled. With `measured_here`, this process measured them."""
-    provenance = Provenance(project, commit, measured_here)
-    with staging(project.store) as stage:
-        for submission in provenance.complete(submissions):
-            staged = stage.add(submission)
-            for path in _pulled_attachments(submission):
-                stage.attach([staged], path)
-        if not stage.runs:
-            raise InputError(
-                "Those files hold no results. Name the files or folders that your harness wrote."
-            )
-        for path in attach:
-            stage.attach(_runs_to_attach_to(stage), path)
-    return push_stage(project, stage, dry_run)
-
-
-def push_stage(project: Project, stage: Stage, dry_run: bool) -> Pushed:
-    addition = writing.add(project.store, stage, dry_run)
-    already = len(stage.runs) - len(addition.runs)
-    return Pushed(addition.runs, already, addition.attachments, project.store.branch.label, dry_run)
-
-
-def _pulled_attachments(submission: Submission) -> list[Path]:
-    """`pull-results` puts a run's attached files in a folder beside it."""
-    file = Path(submission.origin)
-    if not (submission.historic and file.parent.name == submission.run.commit):
-        return []
-    return sorted(path for path in (file.parent / file.stem).glob("*") if path.is_file())
-
-
-def _runs_to_attach_to(stage: Stage) -> list[StagedRun]:
-    runs = list(stage.runs.values())
-    if len(commits := {run.commit for run in runs}) > 1:
-        raise InputError(
-            f"--attach needs the results of one commit, and these are of {len(commits):,}. Name fewer."
-        )
-    return runs
 
 
 def _default_folder(project: Project) -> Path:

@@ -10,7 +10,7 @@ from typing import Literal
 from benchpages.errors import InputError
 from benchpages.measure.selection import Shard, evenly_spaced
 from benchpages.model import Run
-from benchpages.operations.measuring import Meter, results_by_series, save, store
+from benchpages.project.measuring import Meter, results_by_series, save, store
 from benchpages.reports.measured import runs_text
 from benchpages.text import counted
 

@@ -11,8 +11,8 @@ from dataclasses import replace
 from functools import cache, partial
 from itertools import pairwise
 
-from benchpages.analysis.comparison import Row
 from benchpages.analysis.policy import with_acceptance
+from benchpages.analysis.verdicts import Row
 from benchpages.config.loading import OWN_FILES
 from benchpages.config.rules import Accept
 from benchpages.errors import RemoteError

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from functools import cache
 
 from benchpages.analysis.compare import compare
-from benchpages.analysis.comparison import Row, worst_first
 from benchpages.analysis.failed_runs import failure_notes, stands_for, with_failures
 from benchpages.analysis.prediction import WINDOW
+from benchpages.analysis.verdicts import Row, worst_first
 from benchpages.git.graph import Graph, Node
 from benchpages.history.build import build_history
 from benchpages.history.columns import Layouts, RunColumns, columns_of

@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Iterator
 from datetime import UTC, datetime
 
-from benchpages.analysis.comparison import place_name
 from benchpages.analysis.events import worst_first
-from benchpages.analysis.model import Analysis, Change, Event, Failure, HardwareChange, RunnerChange
+from benchpages.analysis.findings import Analysis, Change, Event, Failure, HardwareChange, RunnerChange
 from benchpages.analysis.policy import toml_rule
+from benchpages.analysis.verdicts import place_name
 from benchpages.history.model import Commit, History
 from benchpages.ratios import change_text
 from benchpages.reports import markdown

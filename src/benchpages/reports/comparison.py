@@ -1,6 +1,6 @@
 """A comparison as text, Markdown or JSON."""
 
-from benchpages.analysis.comparison import Comparison, Row, RowVerdict
+from benchpages.analysis.verdicts import Comparison, Row, RowVerdict
 from benchpages.ratios import change_text, share_text
 from benchpages.reports import markdown
 from benchpages.reports.wording import (

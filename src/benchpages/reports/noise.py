@@ -2,7 +2,7 @@
 
 import math
 
-from benchpages.analysis.model import Analysis
+from benchpages.analysis.findings import Analysis
 from benchpages.history.model import History
 from benchpages.model import Series
 from benchpages.reports import markdown

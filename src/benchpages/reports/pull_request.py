@@ -5,8 +5,8 @@ import shlex
 from collections import defaultdict
 from collections.abc import Iterator
 
-from benchpages.analysis.comparison import Row, worst_first
 from benchpages.analysis.policy import RULE_HASH_LENGTH, bound_for, percent
+from benchpages.analysis.verdicts import Row, worst_first
 from benchpages.config.ci import DEFAULT_REPORT_NAME
 from benchpages.config.rules import exact_pattern
 from benchpages.config.site import SiteSettings

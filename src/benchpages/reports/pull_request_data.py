@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 import msgspec
 from msgspec import Meta, Struct
 
-from benchpages.analysis.comparison import Comparison, Row
+from benchpages.analysis.verdicts import Comparison, Row
 from benchpages.config.ci import DEFAULT_REPORT_NAME, REPORT_NAME_PATTERN
 from benchpages.errors import InputError
 from benchpages.model import COMMIT_PATTERN

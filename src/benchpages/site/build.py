@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from benchpages.analysis.model import Analysis
+from benchpages.analysis.findings import Analysis
 from benchpages.config.settings import Settings
 from benchpages.history.model import History
 from benchpages.site.assets import Templates, write_assets

@@ -12,7 +12,7 @@ import numpy as np
 
 from benchpages import ratios
 from benchpages.analysis.events import worst_first
-from benchpages.analysis.model import Analysis, Change
+from benchpages.analysis.findings import Analysis, Change
 from benchpages.history.model import Commit, History
 from benchpages.site.data.sheets import Sheet
 

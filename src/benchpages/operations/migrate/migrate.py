@@ -11,9 +11,9 @@ from benchpages.model import DEFAULT_MACHINE, Submission
 from benchpages.operations.merge import asv_run_paths, asv_submissions
 from benchpages.operations.migrate.search import DataFile, Finds, search
 from benchpages.operations.migrate.trimmed import with_trimmed
-from benchpages.operations.push import push_submissions
 from benchpages.project.intake import IntakeOptions, settle
 from benchpages.project.project import Project
+from benchpages.project.storing import push_submissions
 from benchpages.readers.discovery import read_as, read_paths
 from benchpages.readers.formats import github_action_benchmark as action
 from benchpages.readers.source import Source

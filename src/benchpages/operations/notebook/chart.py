@@ -8,7 +8,7 @@ import altair as alt
 import numpy as np
 
 from benchpages import ratios
-from benchpages.analysis.model import Analysis
+from benchpages.analysis.findings import Analysis
 from benchpages.config.boards import BoardChart
 from benchpages.errors import InputError
 from benchpages.history.model import OK, History

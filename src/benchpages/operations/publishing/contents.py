@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from functools import cached_property
 
 from benchpages.analysis.changes import analyse
-from benchpages.analysis.model import Analysis
+from benchpages.analysis.findings import Analysis
 from benchpages.errors import InputError
 from benchpages.history import snapshot
 from benchpages.history.build import build_history

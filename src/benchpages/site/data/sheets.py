@@ -6,7 +6,7 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from benchpages.analysis.model import Analysis, TableAnalysis
+from benchpages.analysis.findings import Analysis, TableAnalysis
 from benchpages.config.settings import Settings
 from benchpages.history.model import ABSENT, FAILED, OK, History, Table
 from benchpages.history.retirement import is_retired, live_rows

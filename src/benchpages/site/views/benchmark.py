@@ -4,7 +4,7 @@ import zlib
 from collections import defaultdict
 from typing import Any
 
-from benchpages.analysis.model import Analysis, rounded
+from benchpages.analysis.findings import Analysis, rounded
 from benchpages.config.rules import exact_pattern
 from benchpages.history.model import History
 from benchpages.site.data.files import Writing, figures, write_data

@@ -7,7 +7,7 @@ from typing import Any
 
 from benchpages import ratios
 from benchpages.analysis.events import worst_first
-from benchpages.analysis.model import Analysis, Change
+from benchpages.analysis.findings import Analysis, Change
 from benchpages.analysis.policy import RULE_HASH_LENGTH, toml_rule
 from benchpages.config.rules import exact_pattern
 from benchpages.history.model import History

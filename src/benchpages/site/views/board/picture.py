@@ -7,7 +7,7 @@ from itertools import pairwise
 import numpy as np
 
 from benchpages import ratios
-from benchpages.analysis.model import Analysis
+from benchpages.analysis.findings import Analysis
 from benchpages.history.model import History
 from benchpages.site import wording
 from benchpages.site.data.catalog import releases_of

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from benchpages.analysis.model import Analysis, Change
+from benchpages.analysis.findings import Analysis, Change
 from benchpages.history.model import Commit, History
 from benchpages.model import Series
 from benchpages.site import sparklines

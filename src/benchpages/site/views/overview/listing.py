@@ -9,7 +9,7 @@ import numpy as np
 
 from benchpages import ratios
 from benchpages.analysis.events import worst_first
-from benchpages.analysis.model import Analysis, Change, size_of
+from benchpages.analysis.findings import Analysis, Change, size_of
 from benchpages.history.model import History
 from benchpages.site import sparklines, wording
 from benchpages.site.data.sheets import Sheet

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from benchpages import ratios
-from benchpages.analysis.model import Analysis, Change
+from benchpages.analysis.findings import Analysis, Change
 from benchpages.history.model import Commit, History
 from benchpages.site import wording
 from benchpages.site.data.catalog import releases_of

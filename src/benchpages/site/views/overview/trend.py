@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from benchpages.analysis.estimates import ERA, HIGH, LOW, UNIT
-from benchpages.analysis.model import Analysis
+from benchpages.analysis.findings import Analysis
 from benchpages.history.model import Commit, History
 from benchpages.site import sparklines
 from benchpages.site.data.sheets import Sheet

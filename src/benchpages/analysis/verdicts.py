@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass
 from typing import Literal, get_args
 
-from benchpages.analysis.model import size_of
+from benchpages.analysis.findings import size_of
 from benchpages.errors import InputError
 from benchpages.model import Better, Pairs, Series
 

@@ -23,11 +23,11 @@ from benchpages.measure.checkouts import EDITS_SUBJECT, Checkouts
 from benchpages.measure.harness import Effort, Harness, Outcome, Workspace
 from benchpages.measure.selection import Benchmarks
 from benchpages.model import DEFAULT_MACHINE, Result, Run, Series, Submission
-from benchpages.operations.push import push_submissions
 from benchpages.project.commits import Commits
 from benchpages.project.intake import IntakeOptions, read_runs, settle
 from benchpages.project.project import Project
 from benchpages.project.provenance import Provenance
+from benchpages.project.storing import push_submissions
 from benchpages.store.staging import files_of
 
 log = logging.getLogger(__name__)
