@@ -9,10 +9,11 @@ from pathlib import Path
 from benchpages.errors import InputError
 from benchpages.git.branch import RemoteBranch
 from benchpages.model import Submission
-from benchpages.operations.push import Pushed, push_results, push_stage, push_submissions
+from benchpages.operations.push import push_results
 from benchpages.progress import track
 from benchpages.project.intake import IntakeOptions, settle
 from benchpages.project.project import Project
+from benchpages.project.storing import Pushed, push_stage, push_submissions
 from benchpages.readers.discovery import read_folder
 from benchpages.readers.formats import asv
 from benchpages.readers.source import Source
