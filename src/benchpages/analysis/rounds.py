@@ -8,7 +8,6 @@ import msgspec
 
 from benchpages.analysis.compare import STAND_INS, Comparer, as_side, by_threshold
 from benchpages.analysis.findings import ratio_of
-from benchpages.analysis.prediction import FALSE_ALARMS
 from benchpages.analysis.robust import Ints
 from benchpages.analysis.two_sample import Round, contrast
 from benchpages.analysis.verdicts import Comparison, Row
@@ -17,8 +16,11 @@ from benchpages.history.build import history_of_runs
 from benchpages.history.model import OK
 from benchpages.model import Run, is_timing
 
-# The rounds are tested again as more come. Those tests share most of their data, so they count as three.
-LOOKS = 3
+# The share of comparisons with no change that noise may fail. Each series gets an equal part of it.
+FALSE_ALARMS = 0.01
+# The rounds are tested up to twelve times as more come. The tests share most of their data, so they count as
+# fewer.
+LOOKS = 8
 UNSETTLED = "its rounds scatter too much to tell; more --rounds would"
 
 

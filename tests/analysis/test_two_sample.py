@@ -1,0 +1,73 @@
+"""The test of two commits that were measured in turn."""
+
+import random
+
+import pytest
+
+from benchpages.analysis.rounds import FALSE_ALARMS, LOOKS, compare_rounds
+from benchpages.analysis.two_sample import Round, contrast
+from benchpages.config.settings import Settings
+from benchpages.model import Run
+from benchpages.readers.results import measured
+
+THRESHOLD, CHANCE = 0.05, FALSE_ALARMS / LOOKS
+
+
+def two_speeds(seed, slow_speed, slowdown):
+    """Whether the head is called slower, when rounds are added until they settle it."""
+    rng, sides = random.Random(seed), ([], [])
+    for _ in range(12):
+        for side, level in zip(sides, (1, slowdown), strict=True):
+            side += (Round(level * rng.choice([1, slow_speed]) * rng.gauss(1, 0.01)) for _ in range(3))
+        found = contrast(*sides, THRESHOLD, CHANCE)
+        if found.outcome != "unsettled":
+            break
+    return found.outcome == "differs" and found.after > found.before
+
+
+@pytest.mark.parametrize("slow_speed", [1.2, 1.8])
+def test_a_machine_with_two_speeds_raises_few_false_alarms_and_hides_few_slowdowns(slow_speed):
+    assert sum(two_speeds(seed, slow_speed, 1) for seed in range(300)) <= 3
+    assert sum(two_speeds(seed, slow_speed, 1.1) for seed in range(50)) >= 40
+
+
+def compared(base, head):
+    """Each side is a list of rounds, and each round a list of samples."""
+    sides = (
+        [
+            Run(machine="m", results=(measured("work", None, "s", better="lower", samples=one),))
+            for one in side
+        ]
+        for side in (base, head)
+    )
+    (row,) = compare_rounds(*sides, Settings(), names=("base", "head")).rows
+    return row
+
+
+def test_one_round_a_side_gives_no_verdict():
+    assert compared([[1.0, 1.001, 1.002]], [[2.0, 2.001, 2.002]]).verdict == "inconclusive"
+
+
+def test_the_fastest_samples_show_what_disturbed_medians_hide():
+    rng = random.Random(1)
+
+    def rounds(level):
+        loads = (rng.uniform(1, 4) for _ in range(6))
+        return [[level * rng.gauss(1, 0.003), level * load, level * load * 1.5] for load in loads]
+
+    base, head = rounds(1), rounds(1.1)
+    row = compared(base, head)
+    assert (row.verdict, row.ratio) == ("regression", pytest.approx(1.1, abs=0.01))
+    assert compared(*([one[1:2] for one in side] for side in (base, head))).verdict == "inconclusive"
+
+
+@pytest.mark.parametrize("rounds", [8, 200])
+@pytest.mark.parametrize(("old", "new"), [(10, 12), (12, 10), (-12, -10), (0, 3), (-2, 2)])
+@pytest.mark.parametrize("is_rate", [False, True])
+def test_the_figures_were_measured_whatever_the_sign_and_direction(rounds, old, new, is_rate):
+    rng = random.Random(2)
+    sides = [[Round(level * rng.gauss(1, 0.01)) for _ in range(rounds)] for level in (old, new)]
+    found = contrast(*sides, THRESHOLD, CHANCE, higher_is_better=is_rate)
+    assert found.outcome == "differs"
+    assert found.before in (one.value for one in sides[0]) and found.after in (one.value for one in sides[1])
+    assert contrast(sides[0], sides[0][::-1], THRESHOLD, CHANCE).outcome == "same"
