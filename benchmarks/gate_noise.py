@@ -47,6 +47,7 @@ def contest(
 
     meter: Any = SimpleNamespace(
         measure=measure_suite,
+        committed=str,
         benchmarks=Benchmarks(),
         project=SimpleNamespace(settings=Settings()),
         commits=SimpleNamespace(title=str),

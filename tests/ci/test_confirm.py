@@ -41,7 +41,7 @@ def test_a_doubt_that_outlasts_the_time_limit_is_shown_and_can_fail_the_job(repo
     repo.commit(files={"cost": "12", "benchpages.toml": config})
     arguments = "comment", repo.results_file({"work": 12, "rest": 1}), *GATE
     shown = repo.run(*arguments).out.partition("<details>")[0]
-    assert "1 inconclusive" in shown.splitlines()[0]
+    assert "1 inconclusive" in shown.splitlines()[0] and "`work`" in shown
     assert sum(line.startswith("measure") for line in calls()) == 2
     repo.run(*arguments, "--fail-on-inconclusive", status=1)
 

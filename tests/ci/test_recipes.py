@@ -2,6 +2,8 @@
 
 import json
 import os
+import re
+import shlex
 import shutil
 import subprocess
 import sys
@@ -11,7 +13,7 @@ from pathlib import Path
 from zipfile import ZipFile
 
 import pytest
-from ci.events import on_main, open_pull
+from ci.events import Event, on_main, open_pull
 from ci.hosting import PERSON
 from ci.runners import TOOLS, UNUSED_SOURCE, Actions, run_pipeline
 from ci.warm import warm_command
@@ -60,6 +62,47 @@ def test_main_records_and_publishes_and_a_fork_gets_its_comment_from_the_later_j
     (comment,) = hosting.bodies(7)
     assert job.summary.strip() in comment
     assert (repo.tip(), repo.tip("gh-pages")) == tips
+
+
+def test_a_pull_request_fails_is_confirmed_accepted_and_squashed_and_main_shows_it_accepted(
+    repo, hosting, actions
+):
+    toy_history(repo, [10])
+    repo.run("init", "main", "--source", UNUSED_SOURCE)
+    workflow = repo.path / ".github/workflows/benchpages-main.yml"
+    text = workflow.read_text().replace("fail-on-regression: false", "fail-on-regression: true")
+    text = text.replace("contents: write", "contents: write\n      issues: write\n      pull-requests: read")
+    workflow.write_text(text.replace("publish: branch", "publish: branch\n          open-issues: true"))
+    repo.git("add", "--all")
+    repo.commit("Set benchmarks up")
+
+    def record(commits, work):
+        values = {"work": [work] * len(commits), "rest": [1] * len(commits)}
+        repo.push_history(commits, values, "--machine=github-ubuntu")
+
+    record(repo.commits(8), 10)
+    pull = open_pull(repo, hosting, {"cost": "20"})
+    actions.run("benchpages-main", pull.event(), failing=["pull-request"])
+    (comment,) = hosting.bodies(7)
+    assert "1 regression" in comment and "1 suspect was measured again" in comment
+
+    repo.git("checkout", "--quiet", "-b", "change", pull.head)
+    command = shlex.split(re.search("`benchpages (accept .*?)`", comment)[1])
+    repo.run(*command[:-1], "Checks are worth it")
+    repo.git("add", "--all")
+    pull = open_pull(repo, hosting, start=repo.commit("Accept the cost", push=False))
+    actions.run("benchpages-main", pull.event())
+    (comment,) = hosting.bodies(7)
+    assert "1 accepted regression" in comment and "Checks are worth it" in comment
+
+    repo.git("merge", "--squash", pull.head)
+    squashed = repo.commit("Check every field (#7)")
+    record(repo.commits(6), 20)
+    job = actions.run("benchpages-main", Event("push", squashed, "refs/heads/main", {}))["record"]
+    (change,) = repo.clone("--depth=1").run("changes", "--format", "json").json
+    assert (change["commit"], change["state"]) == (squashed, "accepted")
+    assert "Opened 0 issues" in job.log and not hosting.issues
+    assert git(repo.remote, "grep", "-lF", "Checks are worth it", "refs/heads/gh-pages")
 
 
 def test_main_can_publish_by_deploy_pages_and_records_a_commit_that_fails(repo, actions):

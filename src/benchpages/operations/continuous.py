@@ -48,7 +48,7 @@ def compare_revisions(
         note = "Your uncommitted edits were not measured. Name only the base to measure them."
     else:
         return found
-    return replace(found, head=head_commit, notes=(note, *found.notes))
+    return replace(found, notes=(note, *found.notes))
 
 
 @dataclass
@@ -135,16 +135,17 @@ class Contest:
         return runs
 
     def _compare(self, runs: Sides) -> Comparison:
+        base, head = map(self.meter.committed, self.commits)
         comparison = compare_rounds(
             [run for run in runs[0] if run.results],
             runs[1],
             self.meter.project.settings,
-            names=self.commits,
+            names=(base, head),
             factor=self.factor,
             use_stats=self.use_stats,
         )
         notes = (*comparison.notes, *_failure_notes(runs))
-        rows = with_failures(accepted_between(self.meter.project, comparison.rows, *self.commits), runs[1])
+        rows = with_failures(accepted_between(self.meter.project, comparison.rows, base, head), runs[1])
         newly_failing = all(run.failure for run in runs[1]) and not any(run.failure for run in runs[0])
         if runs[1] and newly_failing and not any(row.verdict == "failed" for row in rows):
             # Every benchmark of the base still ran, so what broke has no row of its own.

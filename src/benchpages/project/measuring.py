@@ -73,6 +73,7 @@ class Meter:
         self._intake = options.intake
         self._checkouts = Checkouts(project.checkout, project.scratch)
         self.harness = _harness(project, self._checkouts, options.effort)
+        self._edited: dict[str, str] = {}
         self._prepared: dict[str, _Prepared] = {}
         # By pattern: whether the harness's own filter finds its benchmarks. Absent until that is known.
         self._filter_works: dict[str, bool] = {}
@@ -104,7 +105,12 @@ class Meter:
             return commit
         edited = self._checkouts.commit_edits(commit)
         self.commits.nodes[edited] = Node([commit], int(time.time()), EDITS_SUBJECT)
+        self._edited[edited] = commit
         return edited
+
+    def committed(self, commit: str) -> str:
+        """The real commit under one that `with_edits` made. Reports and rules know only that one."""
+        return self._edited.get(commit, commit)
 
     def measure(self, commit: str, benchmarks: Benchmarks | None = None) -> list[Submission]:
         """At least one run. When something went wrong, each says so in `failure`."""

@@ -5,6 +5,7 @@ import shlex
 from collections import defaultdict
 from collections.abc import Iterator
 
+from benchpages.analysis.doubts import is_in_doubt
 from benchpages.analysis.policy import RULE_HASH_LENGTH, bound_for, percent
 from benchpages.analysis.verdicts import Row, worst_first
 from benchpages.config.ci import DEFAULT_REPORT_NAME
@@ -31,6 +32,7 @@ _KINDS = ("Run time", "Throughput", "Memory", "Compile time", "Size", "Other met
 _GROUPS = {
     "failed": "Newly failing",
     "regression": "Regressions",
+    "inconclusive": "In doubt",
     "accepted": "Accepted regressions",
     "improvement": "Improvements",
 }
@@ -69,6 +71,8 @@ def kind_of(row: Row) -> str:
 
 def _group(row: Row) -> str:
     """Empty for the rows that are folded away."""
+    if row.verdict == "inconclusive" and not is_in_doubt(row):
+        return ""
     return _GROUPS.get("accepted" if row.accepted else row.verdict, "")
 
 
@@ -138,10 +142,12 @@ def _kinds(rows: list[Row], kept: list[Row], names: SeriesNames, site_url: str) 
         shown[kind_of(row), _group(row)].append(row)
     for kind in _KINDS:
         for group in _GROUPS.values():
-            if found := shown[kind, group]:
+            found = shown[kind, group]
+            unfolded = len(found) if group == _GROUPS["inconclusive"] else ROWS_SHOWN
+            if found:
                 yield f"#### {kind}: {group.lower()}"
-                yield rows_table(found[:ROWS_SHOWN], names, site_url)
-            if more := found[ROWS_SHOWN:]:
+                yield rows_table(found[:unfolded], names, site_url)
+            if more := found[unfolded:]:
                 yield markdown.folded(f"{len(more):,} more", rows_table(more, names, site_url))
     quiet = {kind_of(row) for row in rows} - changed
     if changed and quiet:
