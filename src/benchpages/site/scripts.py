@@ -4,7 +4,7 @@ import logging
 import posixpath
 import re
 from collections.abc import Callable, Mapping
-from functools import cache
+from functools import cache, partial
 
 import msgspec
 
@@ -14,6 +14,8 @@ from benchpages.site.data.files import Writing, write
 log = logging.getLogger(__name__)
 
 _LOADER, _MAIN = "js/loader.js", "js/main.js"
+# Before the name of a shipped module that the user has replaced.
+_DEFAULT = "default/"
 # A relative path after `from` or `import`. The first alternative passes over lines of comment.
 _RELATIVE_PATH = re.compile(
     r"""^[ \t]*(?://|\*[ /]).*|(?P<keyword>\b(?:from|import)[\s(]*)["'](?P<path>\.\.?/[^"'\n]+)["']""",
@@ -24,7 +26,7 @@ _RELATIVE_PATH = re.compile(
 def write_scripts(templates: Templates, views: Mapping[str, str | None]) -> Writing[dict[str, str]]:
     """`views` has each page's view, if it has one. Returns each page's script, which holds no other view."""
     paths, used = {}, {_LOADER}
-    read = cache(lambda name: _with_whole_paths(templates.text(name), posixpath.dirname(name)))
+    read = cache(partial(_read, templates))
     for page, view in views.items():
         modules = _modules(read, [_MAIN, f"js/views/{view}.js"] if view else [_MAIN])
         used |= modules.keys()
@@ -48,6 +50,21 @@ def _modules(read: Callable[[str], tuple[str, list[str]]], entries: list[str]) -
             modules[name], imported = read(name)
             waiting += imported
     return modules
+
+
+def _read(templates: Templates, name: str) -> tuple[str, list[str]]:
+    """A user's module takes from the one that it replaces every export that it lacks.
+
+    So it can replace one function, and goes on working when a later release adds another.
+    """
+    path = name.removeprefix(_DEFAULT)
+    shipped = templates.shipped / path
+    default = shipped.read_text("utf-8") if shipped.is_file() else ""
+    source = default if name != path and default else templates.text(name)
+    text, imported = _with_whole_paths(source, posixpath.dirname(path))
+    if source != default and "\nexport " in default:
+        return f'{text}\n;export * from "{_DEFAULT}{name}";', [*imported, _DEFAULT + name]
+    return text, imported
 
 
 def _with_whole_paths(source: str, folder: str) -> tuple[str, list[str]]:
