@@ -75,6 +75,16 @@ def test_on_a_noisy_runner_and_with_rules_every_verdict_is_the_command_s(repo, t
     rules = (
         f'[[accept]]\ncommit = "{commits[25]}"\nbenchmark = "b1*"\n[[rule]]\nbenchmark = "b7"\nalert = false'
     )
+    rules += "".join(
+        f'\n[[rule]]\nbenchmark = "b{row}"\n{key} = "{levels[row] * share:.3g} s"'
+        for row, key, share in [
+            (6, "max", 1),
+            (8, "max", 0.9),
+            (9, "min", 1),
+            (12, "max", 1),
+            (13, "threshold", 0.4),
+        ]
+    )
     configure(repo, rules)
     site = published(repo, commits, tmp_path / "site")
     user = visit(site)

@@ -1,4 +1,4 @@
-// What explains a history: levels, changes and tags.
+// What explains a history: levels, changes, budgets and tags.
 import { sizeOf } from "../format.js";
 
 const CHARACTER_WIDTH = 6.6;
@@ -14,8 +14,22 @@ export function annotations(catalog, lines, frame) {
     levels:
       lines.length > MOST_LINES_WITH_LEVELS ? [] : lines.flatMap((line) => levels(catalog, line, frame)),
     changes: changes(catalog, lines, frame),
+    budgets: budgets(lines, frame),
     tags: spaced(tags(catalog, frame).reverse(), frame).filter(({ text }) => text),
   };
+}
+
+/** Each distinct budget of these lines, as `[value, text]`. */
+export const budgetsOf = (lines) => [
+  ...new Map(lines.flatMap(({ series }) => (series?.hasOldUnit ? [] : (series?.budgets ?? [])))),
+];
+
+/** A budget that is far off the axis has no rule. Its label stands at the edge, with an arrow. */
+function budgets(lines, { y }) {
+  return budgetsOf(lines).map(([value, text]) => {
+    const arrow = value > y.domain[1] ? " ↑" : value < y.domain[0] ? " ↓" : "";
+    return { y: y.clamp(value), text: text + arrow, opacity: arrow ? 0 : 0.8, dy: arrow === " ↑" ? 8 : -8 };
+  });
 }
 
 function levels({ commits }, { number: line, colour, dash, series, shown }, { xOf, y, first, last }) {

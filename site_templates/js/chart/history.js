@@ -2,7 +2,7 @@
 import { findCommit } from "../data/catalog.js";
 import { FAILED, OK } from "../data/tiles.js";
 import { state, update } from "../state.js";
-import { annotations } from "./annotations.js";
+import { annotations, budgetsOf } from "./annotations.js";
 import { axisOptions, failureMarks, lineMarks, measured, pixelScale, spotsOf } from "./marks.js";
 import { milestoneRules, milestonesOf, showMilestones } from "./milestones.js";
 import { plot } from "./plot.js";
@@ -40,7 +40,7 @@ export async function drawHistory(element, catalog, lines, { peers, byDate, last
   const y = valueAxis(
     lines.map(({ shown }) => shown),
     lines[0].series.unit,
-    options,
+    { ...options, alsoShow: budgetsOf(lines).map(([value]) => value) },
   );
 
   const [pixelOf, pixelOfValue] = [pixelScale(x, width), pixelScale(y, element.clientHeight - AXIS_HEIGHT)];

@@ -27,8 +27,8 @@ function lasting(values) {
   return values.slice(4).map((_, at) => values.slice(at, at + 5).sort((a, b) => a - b)[2]);
 }
 
-/** `lines` are lists of points. The range leaves outliers out, unless `showOutliers`. */
-export function valueAxis(lines, unit, { scale, showOutliers, withBand }) {
+/** `lines` are lists of points. The range leaves outliers out, unless `showOutliers`, and takes in those of `alsoShow` that are near. */
+export function valueAxis(lines, unit, { scale, showOutliers, withBand, alsoShow = [] }) {
   const all = lines.map((points) => points.map(({ value }) => value));
   const positive = all.map((line) => line.filter((value) => value > 0));
   const others = all.flat().length - positive.flat().length;
@@ -51,7 +51,11 @@ export function valueAxis(lines, unit, { scale, showOutliers, withBand }) {
         .filter(isUsual)
     : [];
   let [low, high] = extent(
-    [...values.flat().filter((value) => showOutliers || isUsual(value)), ...ends].map(to),
+    [
+      ...values.flat().filter((value) => showOutliers || isUsual(value)),
+      ...ends,
+      ...alsoShow.filter(isUsual),
+    ].map(to),
   );
   const span = Math.max(high - low, LEAST_SPAN * size);
   [low, high] = [(low + high) / 2 - span * 0.57, (low + high) / 2 + span * 0.62];

@@ -212,6 +212,7 @@ class _TableReader:
     def _wanted(self, change: Change) -> bool:
         rules, row = self._rules, change.row
         passes = passes_threshold(change.before, change.after, rules.threshold[row])
+        passes = passes and not self._policy.is_too_small(change.series, change.before, change.after)
         return bool(passes and rules.alert[row] and change.before_commit.position >= rules.since[row])
 
     def _read_runner(self, fit: Fit) -> Ints:

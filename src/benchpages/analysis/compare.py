@@ -7,6 +7,7 @@ from dataclasses import replace
 import msgspec
 import numpy as np
 
+from benchpages.analysis.budgets import standings, with_budget
 from benchpages.analysis.estimates import DOUBT, ERA, LOW, UNIT, differ
 from benchpages.analysis.failures import reason_of
 from benchpages.analysis.findings import Estimates, passes_threshold, ratio_of, rounded
@@ -109,11 +110,32 @@ class Comparer:
         rules = self._rules[index]
         rows = rows and list(self._judged(index, rows, numbers, (base, head), None if hindsight else head))
         commits = [self._history.commits[int(table.commits[side])] for side in (base, head)]
-        ruled = (
-            self._policy.ruled(row, rules.alert[number], *commits)
-            for row, number in zip(rows, numbers, strict=True)
+        found = list(self._unmatched(table, base, head))
+        for row, number in zip(rows, numbers.tolist(), strict=True):
+            ruled = self._policy.ruled(self._sized(row), rules.alert[number], *commits)
+            found.append(self._budgeted(table, number, (base, head), row, ruled))
+        return found
+
+    def _sized(self, row: Row) -> Row:
+        """A change within an absolute threshold is none. A factor replaces those thresholds too."""
+        assert row.before is not None and row.after is not None
+        small = (
+            row.comparable
+            and not self._trusting
+            and self._policy.is_too_small(row.series, row.before, row.after)
         )
-        return [*self._unmatched(table, base, head), *ruled]
+        return replace(row, verdict="unchanged", reason="", corrected_ratio=None) if small else row
+
+    def _budgeted(
+        self, table: Table, number: int, sides: tuple[int | None, int | None], judged: Row, ruled: Row
+    ) -> Row:
+        """`judged` is the row before any rule was applied to it."""
+        limits = self._policy.limits.get(ruled.series)
+        if not (limits and limits.has_budget):
+            return ruled
+        found = standings(self._history, table, number, limits, self._use_stats)
+        was, now = (0 if side is None else int(found[side]) for side in sides)
+        return with_budget(ruled, limits, was, now, _could_be_noise(judged))
 
     def _column(self, table: Table, sha: str) -> int | None:
         columns = np.flatnonzero(table.commits == self._history.commit_index.get(sha, -1))
@@ -197,7 +219,7 @@ class Comparer:
                 said = reason_of(series, runs) if now[row] == FAILED else ""
                 before = float(table.points.values[row, base]) if was[row] == OK else None
                 after = float(table.points.values[row, head]) if now[row] == OK else None
-                yield Row(
+                lone = Row(
                     series,
                     table.units[row],
                     table.better[row],
@@ -208,6 +230,19 @@ class Comparer:
                     ": ".join(filter(None, (note, said))),
                     shown_unit=table.shown_unit(row),
                 )
+                yield self._budgeted(table, row, (base, head), lone, lone)
+
+
+def _could_be_noise(row: Row) -> bool:
+    if (
+        row.before is None
+        or row.after is None
+        or not row.comparable
+        or row.verdict in ("regression", "improvement")
+    ):
+        return False
+    within_margin = row.noise is not None and not passes_threshold(row.before, row.after, row.noise)
+    return row.verdict == "inconclusive" or row.reason == WITHIN_NOISE or within_margin
 
 
 def by_threshold(row: Row, threshold: float) -> Row:

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from benchpages.analysis.findings import passes_threshold
+from benchpages.analysis.limits import limits_of
 from benchpages.analysis.verdicts import Row
 from benchpages.config.rules import Accept, exact_pattern
 from benchpages.config.settings import Settings
@@ -47,7 +48,7 @@ def row_rules(
         if (rule.threshold, rule.alert, rule.since, rule.statistic) == (None,) * 4:
             continue
         rows = [row for row, one in enumerate(series) if rule.selects(one)]
-        if rule.threshold is not None:
+        if isinstance(rule.threshold, int | float):
             threshold[rows] = rule.threshold
         if rule.alert is not None:
             alert[rows] = rule.alert
@@ -73,6 +74,14 @@ class Policy:
         revisions = {rule.since for rule in settings.benchmark_rules if rule.since}
         revisions |= {rule.commit for rule in self.accepts}
         self._positions = {revision: history.position(revision) for revision in revisions}
+        self.limits = limits_of(history, settings)
+        # The search for changes works with shares. It gets the least share that an absolute threshold can be.
+        self._least_shares = {
+            series: _share_of_largest(limits.threshold.value, table.points.values[row])
+            for table in (history.tables if self.limits else ())
+            for row, series in enumerate(table.series)
+            if (limits := self.limits.get(series)) and limits.threshold
+        }
         self._undirected = {table.series[row] for table in history.tables for row in table.undirected}
 
     def unknown_commits(self) -> list[str]:
@@ -82,7 +91,14 @@ class Policy:
         rules = row_rules(self._settings, series, self._positions)
         if self._undirected:
             rules.alert[[one in self._undirected for one in series]] = False
+        for row, one in enumerate(series if self._least_shares else ()):
+            rules.threshold[row] = self._least_shares.get(one, rules.threshold[row])
         return rules
+
+    def is_too_small(self, series: Series, before: float, after: float) -> bool:
+        """Whether a change is within the series' absolute threshold, if it has one."""
+        threshold = self.limits[series].threshold if series in self.limits else None
+        return threshold is not None and abs(after - before) <= threshold.value * (1 + 1e-9)
 
     def is_accepted(
         self, series: Series, commits: tuple[Commit, Commit], before: float, after: float
@@ -106,9 +122,20 @@ class Policy:
         return with_acceptance(row, self._naming(base, head))
 
 
+def _share_of_largest(amount: float, values: NDArray[np.float64]) -> float:
+    largest = float(np.fmax.reduce(np.abs(values), initial=0))
+    return min(amount / largest, 100) if largest else 0
+
+
 def with_acceptance(row: Row, rules: Iterable[Accept]) -> Row:
     """`rules` are those that cover a commit between the row's two sides."""
-    if row.verdict != "regression" or row.accepted or row.before is None or row.after is None:
+    if (
+        row.verdict != "regression"
+        or row.accepted
+        or row.over_budget
+        or row.before is None
+        or row.after is None
+    ):
         return row
     own = [rule for rule in rules if rule.selects(row.series)]
     for rule in own:

@@ -38,6 +38,8 @@ class Row:
     comparable: bool = True
     # The unit to print its values in, where that is not `unit`.
     shown_unit: str = ""
+    # It is a regression because it is past its `max` or `min`. No `accept` rule covers that.
+    over_budget: bool = False
 
     @property
     def fails_gate(self) -> bool:

@@ -1,5 +1,6 @@
 """The commands that say what changed."""
 
+import logging
 import math
 from enum import StrEnum
 from typing import Annotated
@@ -11,6 +12,7 @@ from benchpages.cli.options import HERE, Direction, Env, InputFormat, Machine, R
 from benchpages.cli.output import emit
 from benchpages.errors import InputError
 
+log = logging.getLogger(__name__)
 commands = typer.Typer()
 
 
@@ -52,19 +54,33 @@ def changes(
     noise: Annotated[
         bool, Option("--noise", help="List each series' noise, and the smallest change that it can show.")
     ] = False,
+    fail_on_regression: Annotated[
+        bool,
+        Option(
+            "--fail-on-regression",
+            help="Exit with 1 for an open regression, a failing benchmark or a broken budget.",
+        ),
+    ] = False,
     branch: Branch = None,
     repo: Repo = HERE,
     remote: Remote = None,
     results_branch: ResultsBranch = None,
 ) -> None:
     """Say what got slower or faster for good, and at which commit."""
-    from benchpages.operations.changes import find_changes
+    from benchpages.operations.changes import find_breaches, find_changes, has_open_trouble
     from benchpages.project.project import open_project
+    from benchpages.reports.budgets import breaches_report
     from benchpages.reports.changes import changes_report
     from benchpages.reports.noise import noise_report
 
     with open_project(repo, remote=remote, results_branch=results_branch) as project:
         history, analysis = find_changes(project, branch, since, warn=noise or output_format == "json")
+    breaches = find_breaches(project, history)
+    if breaches and output_format == "json":
+        # The JSON is a list of changes, and scripts rely on that.
+        log.warning(breaches_report(breaches, "text"))
+    elif breaches:
+        emit(breaches_report(breaches, output_format) + "\n\n")
     if noise:
         emit(noise_report(history, analysis, output_format))
     else:
@@ -73,6 +89,8 @@ def changes(
                 history, analysis, output_format, in_full=in_full, site_url=project.settings.site.url
             )
         )
+    if fail_on_regression and (breaches or has_open_trouble(analysis)):
+        raise typer.Exit(1)
 
 
 @commands.command()

@@ -14,6 +14,7 @@ from typing import Any, get_args
 import msgspec
 
 from benchpages.config import asv_conf
+from benchpages.config.rules import BenchmarkRule
 from benchpages.config.section import Section
 from benchpages.config.settings import Settings
 from benchpages.errors import InputError
@@ -23,6 +24,7 @@ log = logging.getLogger(__name__)
 FILE_NAME = "benchpages.toml"
 OWN_FILES = (FILE_NAME, "pyproject.toml")
 MAX_CONFIG_SIZE = 2**20
+_ENDS_IN_A_UNIT = re.compile(r"^\s*[-+.\d].*[^\W\d_]\s*$")
 _PATH_KEYS = {"results_dir", "html_dir", "logo", "templates"}
 _REMOTE_KEYS = {"remote", "pages_remote"}
 
@@ -147,11 +149,15 @@ def _tidied(table: Any, section: type[Section], folder: Path) -> Any:
             hint = f"did you mean `{close[0]}`?" if close else f"known here: {', '.join(fields)}"
             raise ValueError(f"`{spelt}` is no setting ({hint})")
         inner = _section(fields[key].type)
-        tidy[key] = _tidied(value, inner, folder) if inner else _value(key, value, folder)
+        tidy[key] = _tidied(value, inner, folder) if inner else _value(section, key, value, folder)
     return tidy
 
 
-def _value(key: str, value: Any, folder: Path) -> Any:
+def _value(section: type[Section], key: str, value: Any, folder: Path) -> Any:
+    if key == "threshold" and isinstance(value, str) and _ENDS_IN_A_UNIT.search(value):
+        if section is not BenchmarkRule:
+            raise ValueError(f"`threshold` is `{value}`; a threshold with a unit belongs in a `rule`")
+        return value
     if key in ("threshold", "up_to"):
         return parse_share(key, value)
     if not isinstance(value, str):

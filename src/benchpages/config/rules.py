@@ -7,6 +7,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
+from benchpages.config.amounts import Amount, parse_amount
 from benchpages.config.section import Section, Share, about
 from benchpages.model import Better, Series
 from benchpages.text import without_secrets
@@ -70,7 +71,14 @@ class Selector(Section, frozen=True, kw_only=True):
 class BenchmarkRule(Selector, frozen=True, kw_only=True):
     """Settings for some series. Where rules disagree, the last one holds."""
 
-    threshold: Annotated[Share | None, about("The smallest change worth reporting; 0.05 is 5%.")] = None
+    threshold: Annotated[
+        Share | str | None,
+        about('The smallest change worth reporting: 0.05 or "5%", or an amount such as "1 MB".'),
+    ] = None
+    max: Annotated[
+        float | str | None, about('A budget, such as "50 MB": a value above it fails the gate.')
+    ] = None
+    min: Annotated[float | str | None, about("Likewise, for a value below it.")] = None
     better: Annotated[Better | None, about("The direction, whatever was stored.")] = None
     hide: Annotated[bool | None, about("Leave them out of the site and the reports.")] = None
     alert: Annotated[bool | None, about("With `false`: chart them, but report no change.")] = None
@@ -83,6 +91,21 @@ class BenchmarkRule(Selector, frozen=True, kw_only=True):
     )
     labels: Annotated[tuple[str, ...] | None, about("The labels of an issue for their regression.")] = None
     assignees: Annotated[tuple[str, ...] | None, about("The user names to assign that issue to.")] = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        threshold, low, high = map(self.amounts.get, ("threshold", "min", "max"))
+        if threshold and threshold.value < 0:
+            raise ValueError(f"`threshold` is `{threshold.text}`; leave out the sign")
+        if low and high and low.unit == high.unit and low.value > high.value:
+            raise ValueError(f"`min` ({low.text}) is above `max` ({high.text}); swap them")
+
+    @property
+    def amounts(self) -> dict[str, Amount]:
+        """By key: `max`, `min` and an absolute `threshold`, where they are set."""
+        absolute = self.threshold if isinstance(self.threshold, str) else None
+        written = {"max": self.max, "min": self.min, "threshold": absolute}
+        return {key: parse_amount(key, value) for key, value in written.items() if value is not None}
 
 
 class Accept(Selector, frozen=True, kw_only=True):

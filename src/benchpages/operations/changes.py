@@ -2,12 +2,26 @@
 
 from dataclasses import replace
 
+from benchpages.analysis.budgets import Breach, breaches
 from benchpages.analysis.changes import analyse
 from benchpages.analysis.findings import Analysis
+from benchpages.analysis.limits import limits_of
 from benchpages.errors import InputError
 from benchpages.history.model import History
 from benchpages.project.histories import whole_history
 from benchpages.project.project import Project
+
+
+def find_breaches(project: Project, history: History) -> list[Breach]:
+    """A budget holds for the newest commit, however long ago it was passed."""
+    return breaches(history, limits_of(history, project.settings))
+
+
+def has_open_trouble(analysis: Analysis) -> bool:
+    """Whether a series that is still measured has an open regression, or a benchmark has begun to fail."""
+    return bool(analysis.failures) or any(
+        not change.ended for event in analysis.events for change in event.open_regressions
+    )
 
 
 def find_changes(

@@ -30,6 +30,7 @@ _JSON_KEYS = (
     "noise",
     "corrected_ratio",
     "accepted",
+    "over_budget",
 )
 # In Markdown, more rows than this with one of these verdicts are folded away.
 _MOST_UNFOLDED = {"inconclusive": 10, "unchanged": 0}

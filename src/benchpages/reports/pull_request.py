@@ -77,7 +77,11 @@ def _group(row: Row) -> str:
 
 
 def _how_to_accept(report: Report) -> Iterator[str]:
-    rows = [row for row in report.rows if row.verdict == "regression" and row.fails_gate]
+    if any(row.over_budget for row in report.rows):
+        yield "To move a budget, change the `max` or `min` of its rule on this branch."
+    rows = [
+        row for row in report.rows if row.verdict == "regression" and row.fails_gate and not row.over_budget
+    ]
     if not rows:
         return
     words = ["benchpages", "accept", "HEAD" if report.pull_request else report.head[:RULE_HASH_LENGTH]]

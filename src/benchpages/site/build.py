@@ -92,7 +92,7 @@ def _write_views(
 ) -> Writing[dict[str, object]]:
     """Returns their part of the index, which names every data file that a view may load."""
     return {
-        "benchmarks": (yield from write_benchmarks(history, analysis, sheets)),
+        "benchmarks": (yield from write_benchmarks(history, analysis, sheets, settings)),
         "changes": (yield from write_changes(history, analysis, sheets)),
         "runs": (yield from write_runs(history, sheets)),
         "estimates": (yield from write_estimates(history, sheets, settings)),

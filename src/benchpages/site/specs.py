@@ -71,6 +71,12 @@ def _history() -> Any:
         _layer("tags").mark_rule(color=MUTED, opacity=0.3).encode(X, y=TOP, y2=BOTTOM),
         _layer("tags").mark_text(color=MUTED, dy=-8, align=align, limit=110).encode(X, text, y=TOP),
         _layer("milestones").mark_rule(opacity=0.7).encode(X, COLOUR, DASH, y=TOP, y2=BOTTOM),
+        _layer("budgets")
+        .mark_rule(color="var(--bad)", strokeDash=[6, 4])
+        .encode(Y, alt.Opacity("opacity:Q", scale=None), x=alt.value(0), x2=alt.value("width")),
+        _layer("budgets")
+        .mark_text(color="var(--bad)", align="left", dx=4, dy=alt.ExprRef("datum.dy"))
+        .encode(Y, text, x=alt.value(0)),
         _band(),
         _line(),
         _layer("levels")

@@ -2,7 +2,7 @@
 import { hardwareAt, loadRuns, loadSeries, tablesAt, unitAt } from "../../data/catalog.js";
 import { loadColumn, NO_POINT, OK } from "../../data/tiles.js";
 import { joined } from "../../format.js";
-import { byEstimates, byMargins, byStatus, loadKnowledge, ruled } from "./verdicts.js";
+import { budgeted, byEstimates, byMargins, byStatus, loadKnowledge, ruled } from "./verdicts.js";
 
 /** Every series of a table, with its point at a commit. */
 async function loadSide(catalog, table, commit) {
@@ -46,10 +46,10 @@ async function compareTable(catalog, table, commits, failure) {
   const columns = commits.map(({ index }) => table.columnOf.get(index));
   const pairs = heads.flatMap(({ series, known, point }, slot) => {
     const pair = { series, table, before: bases[slot].point, after: point };
-    const judged = haveValues(pair)
-      ? ruled(known, pair, byEstimates(known, pair, columns), commits)
-      : byStatus(known, pair, failure);
-    return judged ? [{ ...pair, ...judged }] : [];
+    const judged = haveValues(pair) ? byEstimates(known, pair, columns) : byStatus(known, pair, failure);
+    if (!judged) return [];
+    const ruling = haveValues(pair) ? ruled(known, pair, judged, commits) : judged;
+    return [{ ...pair, ...budgeted(known, pair, judged, ruling, columns) }];
   });
   const [was, is] = columns.map((column) => hardwareAt(table, column));
   return {

@@ -75,8 +75,38 @@ export function byMargins(sides, { series, before, after }) {
   return { verdict: isWorse ? "regression" : "improvement", noise: isKnown ? noise : null };
 }
 
+// As `Standing` in `analysis/budgets.py`; negative under a `min`.
+const [NEAR, PAST, EXACTLY_PAST] = [1, 2, 3];
+
+/** `ruling` with its budget applied, as in `analysis/budgets.py`. `judged` is the verdict before any rule. */
+export function budgeted(known, pair, judged, ruling, columns) {
+  const { series, before, after } = pair;
+  const limits = known.limits[series.slot];
+  const [was, now] = columns.map(
+    (column) => limits?.standings.findLast(([first]) => first <= column)?.[1] ?? 0,
+  );
+  if (!now) return ruling;
+  const [reason, isExact] = [now > 0 ? limits.over : limits.under, Math.abs(now) === EXACTLY_PAST];
+  if (was * now > 0 && Math.abs(was) >= PAST) {
+    if (!(isExact && (after.value - before.value) * now > 0))
+      return { ...ruling, reason: ruling.reason || `${reason}, as the base is` };
+  } else if (!isExact && (Math.abs(now) === NEAR || couldBeNoise(pair, judged))) {
+    if (was * now > 0 || ruling.verdict === "regression") return ruling;
+    return { ...ruling, verdict: "inconclusive", reason: `${reason}, but noise could do that` };
+  }
+  return { ...ruling, verdict: "regression", reason, accepted: false };
+}
+
+const couldBeNoise = ({ before, after }, { verdict, reason, noise, isApart }) =>
+  verdict === "inconclusive"
+    ? !isApart
+    : verdict === "unchanged" && (reason || (noise !== null && !exceeds(before, after, noise)));
+
 /** A verdict once the config's rules have had their say. */
 export function ruled(known, { series: { slot }, before, after }, judged, [base, head]) {
+  const least = known.limits[slot]?.threshold ?? null;
+  if (least !== null && !judged.isApart && Math.abs(after.value - before.value) <= least * (1 + 1e-9))
+    return { verdict: "unchanged" };
   const isChange = ["regression", "improvement"].includes(judged.verdict);
   if (isChange && known.has(known.muted, slot)) return { verdict: "inconclusive", reason: known.words.muted };
   const covers = ({ revision, position }) =>

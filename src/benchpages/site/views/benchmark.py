@@ -5,7 +5,9 @@ from collections import defaultdict
 from typing import Any
 
 from benchpages.analysis.findings import Analysis, rounded
+from benchpages.analysis.limits import limits_of
 from benchpages.config.rules import exact_pattern
+from benchpages.config.settings import Settings
 from benchpages.history.model import History
 from benchpages.site.data.files import Writing, figures, write_data
 from benchpages.site.data.sheets import Sheet
@@ -14,11 +16,14 @@ from benchpages.site.views.changes import step_of
 SERIES_A_FILE = 128
 
 
-def write_benchmarks(history: History, analysis: Analysis, sheets: list[Sheet]) -> Writing[list[str]]:
+def write_benchmarks(
+    history: History, analysis: Analysis, sheets: list[Sheet], settings: Settings
+) -> Writing[list[str]]:
     """The checksum of its name picks a benchmark's file, so a link needs no list of names."""
     changes = defaultdict(list)
     for change in (*analysis.changes, *analysis.unconfirmed):
         changes[change.table, change.row].append(change)
+    limits = limits_of(history, settings)
     unconfirmed = set(map(id, analysis.unconfirmed))
     series: dict[str, list[dict[str, Any]]] = defaultdict(list)
     for number, sheet in enumerate(sheets):
@@ -29,6 +34,9 @@ def write_benchmarks(history: History, analysis: Analysis, sheets: list[Sheet]) 
                 for change in changes.get((number, row), ())
             ]
             facts = {"table": number, "noise": noise[row], "detectable": detectable[row], "changes": steps}
+            if one in limits:
+                ends = {"max": limits[one].max, "min": limits[one].min}
+                facts["budgets"] = [(end.value, f"{key} {end.text}") for key, end in ends.items() if end]
             series[one.benchmark].append(_series(sheet, row) | facts)
     count = 1 << min(sum(map(len, series.values())) // SERIES_A_FILE, len(series) // 2).bit_length()
     files: list[list[object]] = [[] for _ in range(count)]

@@ -5,15 +5,17 @@ import math
 import numpy as np
 
 from benchpages.analysis import compare
+from benchpages.analysis.budgets import budget_text, standings
 from benchpages.analysis.estimates import UNIT
+from benchpages.analysis.limits import Limits
 from benchpages.analysis.policy import MUTED, Policy, exceeded_text
 from benchpages.config.settings import Settings
-from benchpages.history.model import History
+from benchpages.history.model import History, Table
 from benchpages.site.data.files import Writing, figures, write_data
 from benchpages.site.data.sheets import Sheet
 
 # Between two tables, a series for which the model gives no margin (it has too few runs, or is too noisy) must
-# differ by this share, and by this many times its noise: five standard deviations of a difference of two runs.
+# differ by this share, and by this many times its noise: five standard deviations of two runs' difference.
 LEAST_CAUTIOUS_MARGIN = 0.5
 CAUTIOUS_NOISES = 7
 
@@ -35,6 +37,18 @@ def write_estimates(history: History, sheets: list[Sheet], settings: Settings) -
     return {"words": (yield from write_data("found", "words", words)), "tables": tables}
 
 
+def _limits(history: History, table: Table, row: int, limits: Limits) -> dict[str, object]:
+    """A standing holds from its column until the next one."""
+    found = standings(history, table, row, limits)
+    starts = np.flatnonzero(np.diff(found, prepend=0))
+    return {
+        "threshold": limits.threshold and limits.threshold.value,
+        "standings": np.column_stack([starts, found[starts]]).tolist(),
+        "over": budget_text(limits, 1),
+        "under": budget_text(limits, -1),
+    }
+
+
 def _of_table(history: History, sheet: Sheet, policy: Policy) -> dict[str, object]:
     """Each list is by slot."""
     found, order = sheet.analysis, sheet.order
@@ -49,6 +63,11 @@ def _of_table(history: History, sheet: Sheet, policy: Policy) -> dict[str, objec
         "margin": figures(found.margin[order]),
         "cautiousMargin": np.fmax(cautious, LEAST_CAUTIOUS_MARGIN).round(2).tolist(),
         "muted": np.flatnonzero(~rules.alert).tolist(),
+        "limits": {
+            slot: _limits(history, sheet.table, row, policy.limits[one])
+            for slot, (row, one) in enumerate(zip(order.tolist(), series, strict=True))
+            if one in policy.limits
+        },
         "accepts": [
             {
                 "revision": rule.commit,

@@ -1,0 +1,67 @@
+"""The amounts that rules give (`max`, `min` and an absolute `threshold`), matched to the series."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from benchpages.config.amounts import Amount
+from benchpages.config.rules import BenchmarkRule
+from benchpages.config.settings import Settings
+from benchpages.errors import InputError
+from benchpages.history.model import History
+from benchpages.model import Series
+
+
+class Limit(NamedTuple):
+    # In the series' own unit.
+    value: float
+    text: str
+
+
+@dataclass
+class Limits:
+    """Those of one series."""
+
+    max: Limit | None = None
+    min: Limit | None = None
+    threshold: Limit | None = None
+
+    @property
+    def has_budget(self) -> bool:
+        return bool(self.max or self.min)
+
+
+def limits_of(history: History, settings: Settings) -> dict[Series, Limits]:
+    """An amount holds for those of its rule's series whose unit it fits. Raises if it fits none."""
+    found: dict[Series, Limits] = defaultdict(Limits)
+    for rule in settings.benchmark_rules:
+        if isinstance(rule.threshold, int | float):
+            for series, limits in found.items():
+                limits.threshold = None if rule.selects(series) else limits.threshold
+        if not rule.amounts:
+            continue
+        units = {
+            series: unit
+            for table in history.tables
+            for series, unit in zip(table.series, table.units, strict=True)
+            if rule.selects(series)
+        }
+        for key, amount in rule.amounts.items():
+            values = {
+                series: value for series, unit in units.items() if (value := amount.in_unit(unit)) is not None
+            }
+            if units and not values:
+                raise _misfit(rule, key, amount, units)
+            for series, value in values.items():
+                setattr(found[series], key, Limit(value, amount.text))
+    return dict(found)
+
+
+def _misfit(rule: BenchmarkRule, key: str, amount: Amount, units: dict[Series, str]) -> InputError:
+    series, unit = next(iter(units.items()))
+    measured = f"is measured in {unit}" if unit else "has no unit"
+    return InputError(
+        f'The config\'s rule for `{rule.benchmark}` has {key} = "{amount.text}", which fits none of '
+        f"its series: `{series.name}` ({series.metric}) {measured}. "
+        "Write it in a unit of that kind, or give the rule a `metric`."
+    )
