@@ -89,7 +89,9 @@ def test_steps_are_found_with_their_commit_among_the_suspects_and_little_else_is
             sides = np.split(np.array(series[change.series.benchmark]), [change.commit.position])
             assert sides[0].min() * 0.9999 <= change.before <= sides[0].max() * 1.0001
             assert sides[1].min() * 0.9999 <= change.after <= sides[1].max() * 1.0001
-    assert counts["found"] >= 0.85 * moved * len(SEEDS), counts
+    # A step of one printed digit cannot be believed.
+    visible = min(moved, SERIES - 5) if kind == "rounding" else moved
+    assert counts["found"] >= 0.85 * visible * len(SEEDS), counts
     assert counts["blamed"] >= 0.9 * counts["found"], counts
     assert counts["false"] <= 0.02 * SERIES * len(SEEDS), counts
 

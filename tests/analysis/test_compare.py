@@ -215,7 +215,7 @@ def test_rounds_of_the_same_code_seldom_fail():
 
 
 def test_a_regression_that_was_reverted_at_once_does_not_blind_the_gate():
-    assert compared({"a": noisy([1] * 15 + [3] + [1] * 15 + [3])}).fails_gate
+    assert compared({"a": noisy([1] * 30 + [3] + [1] * 30 + [3])}).fails_gate
 
 
 def test_the_habit_of_one_series_excuses_no_other_but_spikes_all_over_the_suite_do():

@@ -10,6 +10,7 @@ The ways in are `changes.analyse`, `compare.compare`, `backtest.backtest` and `t
     runner         the loadings and each run's state; `jobs`, `hardware` and `shared_steps` bound them
     fit            all of those, fitted to a table
     steps          which steps are believed, and their suspects; `figures` puts them in measured values
+    usual_runner   how slow each run was, and where the fleet changed
     prediction     the gate: a new run against the runs before it
     estimates      what each point is believed to be, which is all that a comparison looks up
 """

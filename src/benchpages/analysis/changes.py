@@ -10,7 +10,7 @@ import numpy as np
 from benchpages.analysis.estimates import Estimator, Jump
 from benchpages.analysis.events import fold
 from benchpages.analysis.failures import open_failures
-from benchpages.analysis.figures import level_lines
+from benchpages.analysis.figures import level_lines, noise_figures
 from benchpages.analysis.findings import (
     Analysis,
     Change,
@@ -22,15 +22,12 @@ from benchpages.analysis.findings import (
     ratio_of,
     rounded,
 )
-from benchpages.analysis.fit import STEP_PRICE, Fit
-from benchpages.analysis.levels import Points, best_levels
-from benchpages.analysis.noise import Noise
-from benchpages.analysis.observations import jitter
+from benchpages.analysis.fit import Fit
 from benchpages.analysis.policy import Policy
-from benchpages.analysis.robust import Floats, Ints, core_scale, median, one_thread, sigma
-from benchpages.analysis.runner import MIN_SERIES
-from benchpages.analysis.steps import CONFIRMING_POINTS, Step, hardware_seams
+from benchpages.analysis.robust import one_thread
+from benchpages.analysis.steps import CONFIRMING_POINTS, Step, hardware_seams, is_undone
 from benchpages.analysis.study import estimators
+from benchpages.analysis.usual_runner import UsualRunner, usual_runner
 from benchpages.config.settings import Settings
 from benchpages.history.model import Commit, History
 from benchpages.history.renames import likely_renames
@@ -39,12 +36,7 @@ from benchpages.text import counted
 
 log = logging.getLogger(__name__)
 
-# A series' smallest detectable change is the one that it would show after this many runs at the new level.
-DETECTABLE_WITHIN = 10
 UNCONFIRMED_CONFIDENCE = 0.3
-# A new usual runner is worth a word if it differs by this log ratio, over so many runs on either side.
-NOTABLE_RUNNER, RUNNER_RUNS = 0.1, 30
-RUNNER_BLOCK = 5
 
 
 @one_thread()
@@ -122,14 +114,16 @@ class _TableReader:
         ):
             fit = estimator.fit
             if table.on_line.any():
-                for row, *line in level_lines(fit, self._read_runner(fit)):
-                    lines[row].append((int(line[0]), int(line[1]), line[2]))
-                figures[:, fit.seen.rows] = _noise_figures(fit, estimator.limit)
+                runner = usual_runner(fit)
+                for row, first, last, value in level_lines(fit, np.unique(runner.bounds[1:-1].clip(1))):
+                    lines[row].append((first, last, value))
+                figures[:, fit.seen.rows] = noise_figures(fit, estimator.limit)
+                self._read_runner(fit, runner)
                 self._read_changes(estimator)
             parts.append(estimator.estimates(heads, forks))
         noise, detectable, margin = figures.round(4) + 0.0
-        runner = np.exp(np.clip(self._slowdown, -20, 20)).round(4)
-        self.analysis = TableAnalysis(lines, noise, detectable, margin, runner, Estimates.joined(parts))
+        slowdown = np.exp(np.clip(self._slowdown, -20, 20)).round(4)
+        self.analysis = TableAnalysis(lines, noise, detectable, margin, slowdown, Estimates.joined(parts))
         self.hardware_changes = [
             HardwareChange(
                 index, self._commit(column), before, after, rounded(math.exp(min(np.median(moves), 700)), 4)
@@ -154,33 +148,15 @@ class _TableReader:
             self._seams[seam] += (fit.levels.heights[new] - fit.levels.heights[new - 1]).tolist()
 
     def _lasting(self, estimator: Estimator, step: Step) -> Change:
-        seen, levels, heights = estimator.fit.seen, estimator.fit.levels, estimator.reading.heights
+        seen, levels = estimator.fit.seen, estimator.fit.levels
         row = int(levels.rows[step.new])
         before, column = seen.columns[levels.points.columns[[step.first - 1, step.last]]].tolist()
         change = self._change(int(seen.rows[row]), before, column, step.before, step.after)
-        later = step.new + 1
-        # It has recovered once a later level is back to within the threshold, and more than half way.
-        back = min(
-            heights[step.old] + estimator.fit.thresholds[row], (heights[step.old] + heights[step.new]) / 2
-        )
-        while (
-            later < len(heights) and not levels.points.opens[levels.bounds[later]] and heights[later] > back
-        ):
-            later += 1
-        undone = (
-            change.verdict == "regression"
-            and later < len(heights)
-            and not levels.points.opens[levels.bounds[later]]
-        )
-        # A score for sorting, not a probability: it rises with the evidence, and falls with the number of
-        # suspects.
-        confidence = (0.99 - 0.3 * math.exp(-max(step.evidence, 0) / STEP_PRICE)) * 0.9 ** min(
-            step.last - step.first, 3
-        )
+        undone = change.verdict == "regression" and is_undone(estimator.fit, estimator.reading, step)
         return replace(
             change,
             state="recovered" if undone else change.state,
-            confidence=round(confidence, 2),
+            confidence=step.confidence,
             gradual=step.gradual,
             other_runners=step.other_runners,
         )
@@ -215,50 +191,14 @@ class _TableReader:
         passes = passes and not self._policy.is_too_small(change.series, change.before, change.after)
         return bool(passes and rules.alert[row] and change.before_commit.position >= rules.since[row])
 
-    def _read_runner(self, fit: Fit) -> Ints:
-        """Returns the fit's columns at which other runners became the usual ones."""
-        if not fit.runner and not fit.fleet.links:
-            if fit.seen.responsive.sum() >= MIN_SERIES and np.isnan(self._slowdown).all():
-                self._slowdown[fit.seen.columns] = median(fit.residuals[fit.seen.responsive], axis=0)
-            return np.zeros(0, dtype=np.intp)
-        slowdown = (fit.runner.states[:, 0] if fit.runner else 0) + fit.hardware.mean(axis=0)[
-            fit.fleet.models
-        ]
-        # The usual runner of each few runs.
-        blocks = np.pad(slowdown, (0, -len(slowdown) % RUNNER_BLOCK), mode="edge").reshape(-1, RUNNER_BLOCK)
-        logs = median(blocks)[None].astype(np.float32)
-        noise = Noise.assumed(np.fmax(core_scale(jitter(logs)), NOTABLE_RUNNER / 4))
-        points = Points.of(logs, fit.fleet.eras[None, ::RUNNER_BLOCK])
-        usual = best_levels(logs, points, noise, np.ones_like(logs), STEP_PRICE)
-        starts = usual.bounds * RUNNER_BLOCK
-        for new in usual.steps.tolist():
-            # The run, near the block's edge, from which most are nearer to the new usual than to the old.
-            near = slowdown[starts[new] - RUNNER_BLOCK : starts[new] + RUNNER_BLOCK]
-            nearer = np.abs(near - usual.heights[new]) - np.abs(near - usual.heights[new - 1])
-            starts[new] += np.cumsum(nearer[::-1])[::-1].argmin() - RUNNER_BLOCK
+    def _read_runner(self, fit: Fit, runner: UsualRunner) -> None:
+        """Of several jobs, the largest stands for the table."""
         if np.isnan(self._slowdown).all():
-            self._slowdown[fit.seen.columns] = slowdown - median(slowdown)
-            for new in usual.steps.tolist():
-                step = float(usual.heights[new] - usual.heights[new - 1])
-                if (
-                    NOTABLE_RUNNER < abs(step) < 20
-                    and np.diff(starts[new - 1 : new + 2]).min() >= RUNNER_RUNS
-                ):
-                    commit = self._commit(fit.seen.columns[starts[new]])
-                    self.runner_changes.append(RunnerChange(self._index, commit, rounded(math.exp(step), 3)))
-        return np.unique(starts[1:-1].clip(1))
+            self._slowdown[fit.seen.columns] = runner.slowdown
+            self.runner_changes = [
+                RunnerChange(self._index, self._commit(fit.seen.columns[column]), rounded(ratio, 3))
+                for column, ratio in runner.notable_changes()
+            ]
 
     def _commit(self, column: int) -> Commit:
         return self._history.commits[int(self._table.commits[column])]
-
-
-def _noise_figures(fit: Fit, limit: Floats) -> Floats:
-    """As shares: the noise as charted, and the smallest change that shows for good, and in one run."""
-    points, own = fit.levels.points.known.sum(axis=1), sigma(jitter(fit.corrected))
-    lasting = own * np.sqrt(
-        2 * STEP_PRICE * (1 / np.clip(points, 1, DETECTABLE_WITHIN) + 1 / np.maximum(points, 1))
-    )
-    figures = np.array([np.fmax(sigma(jitter(fit.seen.value_logs)), own), lasting, limit])
-    # A share of a value near zero means nothing.
-    meaningful = ((fit.seen.scale.knee == 0) | fit.seen.exact) & (points > 2) & (figures < math.log(1000))
-    return np.where(meaningful, np.expm1(np.minimum(figures, 20)), np.nan)

@@ -11,7 +11,7 @@ import numpy as np
 
 from benchpages.analysis.findings import Estimates
 from benchpages.analysis.fit import Fit, learned_noise
-from benchpages.analysis.prediction import FALSE_DOUBTS, OVERSTATEMENT, Doubt, Predictor
+from benchpages.analysis.prediction import FALSE_DOUBTS, Doubt, Predictor, shares_of
 from benchpages.analysis.robust import Floats, Ints, Mask, carried, filled, median
 from benchpages.analysis.steps import CONFIRMING_POINTS, Reading
 from benchpages.history.model import Table
@@ -133,7 +133,7 @@ class Estimator:
         fit = self.fit
         rises = fit.residuals * fit.scatter
         spiked = np.abs(rises) > np.maximum(fit.thresholds, 4 * fit.noise.scale)[:, None]
-        chance = FALSE_DOUBTS * OVERSTATEMENT / self.series.max()
+        chance = FALSE_DOUBTS / shares_of(self.series.max())
         # No spike may excuse itself, so the odd columns are judged by the noise of the even ones, and so
         # back.
         for half in (0, 1):

@@ -6,8 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from benchpages.analysis.findings import passes_threshold, rounded
-from benchpages.analysis.fit import Fit
-from benchpages.analysis.robust import Ints, filled, median
+from benchpages.analysis.fit import STEP_PRICE, Fit
+from benchpages.analysis.observations import jitter
+from benchpages.analysis.robust import Floats, Ints, filled, median, sigma
 
 # How many runs on either side of a step tell its place and its figures.
 REACH = 32
@@ -19,6 +20,8 @@ LEAST_SHARE = 0.1
 MEDIAN_POINTS = 10
 # A chart's line ignores steps under this share of the threshold.
 LEAST_DRAWN = 0.25
+# A series' smallest detectable change is the one that it would show after this many runs at the new level.
+DETECTABLE_WITHIN = 10
 
 
 class Sides(NamedTuple):
@@ -74,6 +77,8 @@ def measured_sides(fit: Fit, steps: Ints) -> list[Sides | None]:
         shows = (after > before) == rises[index] and passes_threshold(
             before, after, math.expm1(fit.thresholds[row])
         )
+        # A timing at the edge between two printed values flips between them after the least change.
+        shows &= abs(after - before) > 1.01 * seen.last_digit[row]
         found.append(
             Sides(before, after, bool(like_hosts[index])) if shows and not is_phantom[index] else None
         )
@@ -111,6 +116,18 @@ def level_lines(fit: Fit, periods: Ints) -> list[tuple[int, int, int, float]]:
     return lines
 
 
+def noise_figures(fit: Fit, limit: Floats) -> Floats:
+    """As shares: the noise as charted, and the smallest change that shows for good, and in one run."""
+    points, own = fit.levels.points.known.sum(axis=1), sigma(jitter(fit.corrected))
+    lasting = own * np.sqrt(
+        2 * STEP_PRICE * (1 / np.clip(points, 1, DETECTABLE_WITHIN) + 1 / np.maximum(points, 1))
+    )
+    figures = np.array([np.fmax(sigma(jitter(fit.seen.value_logs)), own), lasting, limit])
+    # A share of a value near zero means nothing.
+    meaningful = ((fit.seen.scale.knee == 0) | fit.seen.exact) & (points > 2) & (figures < math.log(1000))
+    return np.where(meaningful, np.expm1(np.minimum(figures, 20)), np.nan)
+
+
 def _is_discrete(fit: Fit, row: int) -> bool:
     """Counts, coarsely printed timings and series about zero are told in values that they really had."""
-    return bool(fit.seen.exact[row] or fit.seen.last_digit[row] > 0.01 or fit.seen.scale.knee[row] > 0)
+    return bool(fit.seen.exact[row] or fit.seen.resolution[row] > 0.01 or fit.seen.scale.knee[row] > 0)

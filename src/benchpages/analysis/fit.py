@@ -81,12 +81,12 @@ def fit_table(table: Table, line: Ints, heads: Ints, positions: Ints, rules: Row
             yield fit
 
 
-def learned_noise(seen: Observations, residuals: Floats, least: Floats) -> Noise:
+def learned_noise(seen: Observations, residuals: Floats, least: Floats, for_one_run: bool = False) -> Noise:
     scale = core_scale(residuals)
     # A crowded machine only adds time, so the runs below the level show the core.
     below = residuals[seen.disturbed]
     scale[seen.disturbed] = core_scale(np.where(below < 0, below, np.nan), 0.6)
-    return Noise.learned(residuals, np.fmax(scale, least), seen.responsive)
+    return Noise.learned(residuals, np.fmax(scale, least), seen.responsive, for_one_run)
 
 
 def _life(status: NDArray[np.int8]) -> Ints:
@@ -112,7 +112,7 @@ def _fit_part(
     logs, epochs, hardware = _without_hardware(seen, fleet)
     # Rounding to a digit adds noise of 1 / sqrt(12) of it.
     least = np.fmax(
-        np.where(seen.exact, LEAST_EXACT_NOISE, LEAST_NOISE) * thresholds, seen.last_digit / 12**0.5
+        np.where(seen.exact, LEAST_EXACT_NOISE, LEAST_NOISE) * thresholds, seen.resolution / 12**0.5
     )
     least = np.maximum(least, 1e-5).astype(np.float32)
     following = seen.responsive & ~seen.disturbed & ~(quantile(np.abs(jitter(logs)), 0.6) * 2**0.5 > WILD)

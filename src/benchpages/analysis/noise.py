@@ -21,6 +21,8 @@ POOL_WEIGHT, PRIOR_WEIGHT = 10, 5
 # A residual of five standard deviations is a spike. A series lends the others at most this many of its own:
 # more are its habit, which says nothing of theirs. Measured.
 _SPIKES, MOST_LENT = np.abs(_RESIDUALS) > 5, 4
+# How many runs' worth it borrows of their spikes when one run is judged. Measured.
+SPIKE_WEIGHT = 25
 # The most that one point can cost. It is under the price of a step, so no spike is a level of its own.
 MAX_COST = 7.0
 # A second speed lasts for runs on end, so each run at it is little evidence: beyond this many standard
@@ -55,15 +57,21 @@ class Noise:
         return cls(scale, np.where(chosen, _ONE_SIDED, _STUDENT), np.inf)
 
     @classmethod
-    def learned(cls, residuals: Floats, scale: Floats, peers: Mask) -> "Noise":
-        """The rows that are `peers` share a machine's noise, so each also learns from the others."""
+    def learned(cls, residuals: Floats, scale: Floats, peers: Mask, for_one_run: bool = False) -> "Noise":
+        """The rows that are `peers` share a machine's noise, so each also learns from the others.
+
+        A verdict `for_one_run` rests on the far tail, of which one series has seen too little.
+        """
         rows, size = len(residuals), len(_CENTRES)
         bins = (_position(filled(residuals) / scale[:, None]) + 0.5).astype(np.intp)
         bins += np.arange(rows)[:, None] * size
         counts = np.bincount(bins[~np.isnan(residuals)], minlength=rows * size).reshape(rows, size) * 1.0
-        habit = np.maximum(counts[:, _SPIKES].sum(axis=1, keepdims=True) / MOST_LENT, 1)
+        spikes = counts[:, _SPIKES].sum(axis=1)
+        habit = np.maximum(spikes / MOST_LENT, 1)[:, None]
+        spike_weight = SPIKE_WEIGHT if for_one_run else POOL_WEIGHT
         pool = (counts / np.where(_SPIKES, habit, 1))[peers].sum(axis=0)
-        counts[peers] += pool * min(POOL_WEIGHT / max(pool.sum(), 1), 1 - 1 / max(peers.sum(), 1))
+        borrowed = np.where(_SPIKES, spike_weight, POOL_WEIGHT) / max(pool.sum(), 1)
+        counts[peers] += pool * np.minimum(borrowed, 1 - 1 / max(peers.sum(), 1))
         return cls(scale, _normalised(counts @ _KERNEL + PRIOR_WEIGHT * _STUDENT))
 
     def undiscounted(self) -> "Noise":

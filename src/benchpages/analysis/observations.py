@@ -1,6 +1,7 @@
 """A table's values as the model sees them: logarithms, with worse upwards."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -83,8 +84,16 @@ class Observations:
     exact: Mask
     # May feel the runner.
     responsive: Mask
-    # The step between two printed values, as a log ratio; 0 where it is not known.
+    # The step between two printed values, in the row's unit; 0 where it is not known.
     last_digit: Floats
+
+    @cached_property
+    def resolution(self) -> Floats:
+        """The last digit as a log ratio, at the smallest of the recent values."""
+        smallest = np.fmin.reduce(np.abs(self.values[:, -RECENT:]), axis=1, initial=1e15)
+        ratio = np.log1p(self.last_digit / np.maximum(smallest, self.last_digit + 1e-300))
+        knee = self.scale.knee
+        return np.where(knee > 0, np.arcsinh(self.last_digit / np.maximum(knee, 1e-200)), ratio)
 
     def logs_of(self, values: Floats, fastest: Floats) -> Floats:
         return _judged(self.scale, self.scale.logs(values), fastest, self.fastest_offset)
@@ -119,7 +128,7 @@ def observe(
         timing=timing,
         exact=exact,
         responsive=(knee == 0) & (timing | ~(exact | size)),
-        last_digit=_last_digits(everything[:, -RECENT:], timing, knee),
+        last_digit=_last_digits(everything[:, -RECENT:], timing),
     )
 
 
@@ -185,17 +194,14 @@ def _is_exact(values: Floats, is_size: Mask) -> Mask:
     return np.asarray(((pairs > 0) & (2 * repeats >= pairs)) | ((pairs < 2) & countable))
 
 
-def _last_digits(values: Floats, timing: Mask, knee: Floats) -> Floats:
+def _last_digits(values: Floats, timing: Mask) -> Floats:
     """The rows come from one harness, so those with many digits show where all of them end."""
     sizes = np.where(timing[:, None] & (np.abs(values) < 1e15), np.abs(values), np.nan)
     distinct, digit = np.unique(sizes[sizes > 0]), NANOSECOND
     while len(distinct) >= DIGIT_EVIDENCE and _is_whole(distinct / (10 * digit)).mean() > 0.5:
         digit *= 10
     rounded = timing & (_is_whole(sizes / digit) | np.isnan(sizes)).all(axis=1)
-    smallest = np.maximum(np.fmin.reduce(sizes, axis=1, initial=1e15), digit)
-    return (
-        np.where(knee > 0, np.arcsinh(digit / np.maximum(knee, 1e-200)), np.log1p(digit / smallest)) * rounded
-    )
+    return np.asarray(digit * rounded)
 
 
 def _is_whole(numbers: Floats) -> Mask:

@@ -14,8 +14,8 @@ from benchpages.analysis.runner import MIN_SERIES
 from benchpages.analysis.steps import stands_out
 from benchpages.history.model import Table
 
-# So many of a machine's measured commits tell the shape of the noise, and so many its present size.
-WINDOW, RECENT = 100, 20
+# So many commits of a machine tell the shape of the noise, its present size, and the present value.
+WINDOW, RECENT, LATELY = 100, 20, 5
 # The share of commits with no change at which noise may fail the gate, and may raise a doubt. Each series of
 # the commit gets an equal part of it.
 FALSE_ALARMS, FALSE_DOUBTS = 0.01, 0.017
@@ -25,6 +25,8 @@ OVERSTATEMENT = 3
 # A rise of this log ratio is also in doubt where it is no habit of the series: at most this share of its
 # runs.
 LARGE, HABIT = 0.15, 0.025
+# A suite of a few series can afford to doubt such rises at this share of its commits.
+SMALL_SUITE_DOUBTS = 0.1
 # A series whose runs usually differ by a factor of two cannot be judged by one.
 UNJUDGEABLE = math.log(2)
 # Fewer runs than this say nothing of the noise. Then two runs are taken to differ by this much more than
@@ -70,52 +72,54 @@ class Predictor:
         self._window = slice(max(past - WINDOW, 0), past)
         residuals = fit.residuals[:, self._window]
         self._count = (residuals == residuals).sum(axis=1)
-        self._noise = learned_noise(fit.seen, self._at_present_size(residuals), fit.least_noise)
+        self._noise = learned_noise(
+            fit.seen, self._at_present_size(residuals), fit.least_noise, for_one_run=True
+        )
 
     def judge(self, column: int, level: Floats, previous: Floats, series: int) -> Judgement:
-        """`previous` is the point before, where that left the `level`. `series` counts the commit's."""
+        """Judge the table's `column`, whose commit measured so many `series` on all machines.
+
+        `previous` is the height of the point before it where that point left the `level`, and NaN elsewhere.
+        """
         fit, seen = self._fit, self._fit.seen
         hardware, foreign = self._hardware(column)
         measured = self._runs(column) - hardware
         middle = median(measured)
         level = filled(level, middle)
-        expected = np.where(
-            (np.abs(middle - previous) < np.abs(middle - level)) & ~seen.disturbed, previous, level
-        )
-        own, usual, scatter, new_state = self._without_runner(
-            measured - expected[:, None], bool(foreign.any())
-        )
+        # A jump at the base is expected to stay, if this commit is nearer to it than to the level.
+        stays = (np.abs(middle - previous) < np.abs(middle - level)) & ~seen.disturbed
+        expected = np.where(stays, previous, level)
+        own, usual, scatter, new_state = self._without_runner(measured - expected[:, None], foreign)
         rise, as_measured = median(own), middle - expected - usual
-        chance = self._chance(own / scatter[:, None], rise < 0) * series / OVERSTATEMENT
+        chance = self._chance(own / scatter[:, None], rise < 0)
+        shares = shares_of(series)
         assumed, bare = self._assumed_limit(column, rise, series)
         young, passes = self._count < YOUNG, np.abs(rise) > fit.thresholds + 1e-6
-        believed = passes & (np.abs(rise) > assumed) & (young | (chance < FALSE_ALARMS))
-        # A series that stood still while the others moved may not follow this runner, and neither may any on
-        # a new one.
-        still = (
-            np.abs(middle + hardware[:, 0] - median(seen.logs[:, self._window][:, -5:])) < fit.thresholds / 2
-        )
+
+        believed = passes & (np.abs(rise) > assumed) & (young | (chance * shares < FALSE_ALARMS))
+        # The correction alone proves nothing where the series stood still, or the runner is of a new kind.
+        lately = median(seen.logs[:, self._window][:, -LATELY:])
+        still = np.abs(middle + hardware[:, 0] - lately) < fit.thresholds / 2
         believed &= ~still & (~new_state | (as_measured * np.sign(rise) > fit.thresholds))
         believed = np.where(foreign, stands_out(np.where(foreign, as_measured, np.nan)), believed)
+
+        doubted = passes & (young | self._is_suspicious(rise, chance, shares)) & ~(still & new_state)
+        by_runner = new_state & ~believed & ~foreign & (np.abs(as_measured) > fit.thresholds)
+        doubt = np.select(
+            [believed | foreign, by_runner, doubted & bare & young, doubted],
+            [Doubt.NONE, Doubt.RUNNER, Doubt.BARE, Doubt.NOISE],
+        )
+        limit = self._noise.limit(FALSE_ALARMS / shares) * scatter * ~young
+        height = expected + np.where(by_runner, as_measured, rise)
+        return Judgement(height, expected, believed, doubt, np.maximum(limit, assumed), foreign)
+
+    def _is_suspicious(self, rise: Floats, chance: Floats, shares: float) -> Mask:
         # A doubtful improvement is less worth another run than a doubtful regression.
-        suspicious = (
-            young | (chance < FALSE_DOUBTS * np.where(rise > 0, 1, 0.2)) | (self._noise.scale > UNJUDGEABLE)
+        rare = chance * shares < FALSE_DOUBTS * np.where(rise > 0, 1, 0.2)
+        large = (rise > LARGE) & (
+            (chance < max(HABIT, SMALL_SUITE_DOUBTS / shares)) | self._fit.seen.disturbed
         )
-        suspicious |= (rise > LARGE) & ((chance * OVERSTATEMENT < HABIT * series) | seen.disturbed)
-        doubt = np.where(bare & young, Doubt.BARE, Doubt.NOISE) * (passes & suspicious & ~(still & new_state))
-        by_runner = new_state & ~believed & (np.abs(as_measured) > fit.thresholds)
-        doubt = np.where(by_runner, Doubt.RUNNER, doubt) * ~(believed | foreign)
-        limit = np.maximum(
-            self._noise.limit(FALSE_ALARMS * OVERSTATEMENT / series) * scatter * ~young, assumed
-        )
-        return Judgement(
-            expected + np.where(by_runner & ~foreign, as_measured, rise),
-            expected,
-            believed,
-            doubt,
-            limit,
-            foreign,
-        )
+        return np.asarray(rare | large | (self._noise.scale > UNJUDGEABLE))
 
     def _at_present_size(self, residuals: Floats) -> Floats:
         """A fleet gets noisier and calmer over time, so each stretch is scaled to the newest one."""
@@ -132,7 +136,7 @@ class Predictor:
         return np.hstack([one * factor for one, factor in zip(stretches, factors, strict=True)])
 
     def _chance(self, own: Floats, falls: Mask) -> Floats:
-        """That noise takes a majority of each row's runs so far."""
+        """The chance that noise alone takes most of a row's runs as far out as they are."""
         runs = (own == own).sum(axis=1)
         majority = runs // 2 + 1
         ordered = np.sort(np.where(falls[:, None], -own, own), axis=1)
@@ -167,27 +171,27 @@ class Predictor:
             return fit.hardware[:, [base]], fit.seen.responsive
         return fit.hardware[:, [model]], np.zeros_like(fit.seen.responsive)
 
-    def _without_runner(self, residuals: Floats, foreign: bool) -> tuple[Floats, Floats, Floats, Mask]:
+    def _without_runner(self, residuals: Floats, foreign: Mask) -> tuple[Floats, Floats, Floats, Mask]:
         """Also, by row: the usual runner's effect, the scatter, and whether this runner is a new kind."""
         fit, following = self._fit, self._fit.following
-        scatter, usual = median(fit.scatter[:, self._window][:, -5:]), np.zeros(len(residuals))
+        scatter, usual = median(fit.scatter[:, self._window][:, -LATELY:]), np.zeros(len(residuals))
         if not (fit.runner and fit.patterns):
             return residuals, usual, scatter, np.zeros_like(following)
         past = fit.runner.states[self._window]
         centre = median(past, axis=0)
         usual[following] = fit.patterns.loadings @ centre
         states, effects = fit.patterns.states(residuals[following])
-        shift, low, high = (
-            median(states, axis=0) - centre,
-            past.min(axis=0) - centre,
-            past.max(axis=0) - centre,
-        )
-        reach = np.maximum(np.maximum(high, -low), BARE_LIMIT / BEYOND_RUNNERS * _fading(len(past)))
+        shift = median(states, axis=0) - centre
+        low, high = past.min(axis=0) - centre, past.max(axis=0) - centre
+        assumed = BARE_LIMIT / BEYOND_RUNNERS * _fading(len(past)) * (not self._trusting)
+        reach = np.maximum(np.maximum(high, -low), assumed)
         new = np.maximum(low - shift, shift - high) > NEW_STATE
         # Where hosts are known to differ, a much faster one is likelier than a commit that speeds up
         # everything.
         beyond = (new & (np.abs(shift) > BEYOND_RUNNERS * reach)).any() and (shift[0] > 0 or reach[0] < LARGE)
-        if (beyond and not foreign) or (residuals == residuals)[following].sum(axis=0).max() < MIN_SERIES - 1:
+        if (beyond and not foreign.any()) or (residuals == residuals)[following].sum(
+            axis=0
+        ).max() < MIN_SERIES - 1:
             return residuals - usual[:, None], usual, scatter, np.zeros_like(following)
         own = residuals.copy()
         own[following] -= effects
@@ -197,7 +201,10 @@ class Predictor:
         return own, usual, scatter, following & new.any()
 
     def _assumed_limit(self, column: int, rise: Floats, series: int) -> tuple[Floats, Mask]:
-        """What a change must pass for its samples, its digits and a short history; and who lacks samples."""
+        """The least change to believe, given the samples, the printed digits and how short the history is.
+
+        Also returns which rows are bare values, with no samples.
+        """
         seen, points = self._fit.seen, self._table.points
         sides = np.ix_(seen.rows, np.array([seen.columns[self._window.stop - 1], column]))
         with np.errstate(all="ignore"):
@@ -209,8 +216,16 @@ class Predictor:
         assumed = np.where(bare, BARE_LIMIT, z * np.hypot(error, between * seen.timing)) * (
             not self._trusting
         )
-        limits = assumed * _fading(self._count), z * error * ~seen.disturbed, 1.01 * seen.last_digit
+        limits = assumed * _fading(self._count), z * error * ~seen.disturbed, 1.01 * seen.resolution
         return np.max(limits, axis=0), bare
+
+
+def shares_of(series: int) -> float:
+    """Into how many parts a commit's chance of a false alarm is divided, for so many series.
+
+    Up to five series, a part is a chance that the window has runs enough to show, so it is not overstated.
+    """
+    return series / min(max(series / 5, 1), OVERSTATEMENT)
 
 
 def _fading(runs: Ints | int) -> Floats:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from benchpages.analysis.figures import REACH, measured_sides
-from benchpages.analysis.fit import Fit
+from benchpages.analysis.fit import STEP_PRICE, Fit
 from benchpages.analysis.noise import Noise
 from benchpages.analysis.robust import Floats, Ints, Mask, median, sigma
 from benchpages.analysis.runner import SCATTER_POWER
@@ -46,6 +46,12 @@ class Step:
     after: float = math.nan
     other_runners: bool = False
 
+    @property
+    def confidence(self) -> float:
+        """A score for sorting, not a probability. It rises with the evidence and falls with each suspect."""
+        strength = 0.99 - 0.3 * math.exp(-max(self.evidence, 0) / STEP_PRICE)
+        return round(strength * math.pow(0.9, min(self.last - self.first, 3)), 2)
+
 
 class Reading(NamedTuple):
     steps: list[Step]
@@ -80,6 +86,18 @@ def read_steps(fit: Fit) -> Reading:
     total = np.cumsum(moves * doubted)
     total -= total[np.maximum.accumulate(opens * np.arange(len(opens)))]
     return Reading(steps, (levels.heights - total).astype(np.float32))
+
+
+def is_undone(fit: Fit, reading: Reading, step: Step) -> bool:
+    """Whether a later, comparable level is back to within the threshold, and more than half way."""
+    levels, old, new = fit.levels, reading.heights[step.old], reading.heights[step.new]
+    back = min(old + fit.thresholds[levels.rows[step.new]], (old + new) / 2)
+    for later in range(step.new + 1, len(levels.heights)):
+        if levels.points.opens[levels.bounds[later]]:
+            break
+        if reading.heights[later] <= back:
+            return True
+    return False
 
 
 def stands_out(moves: Floats) -> Mask:
@@ -117,10 +135,7 @@ def _changes(fit: Fit, new: Ints) -> list[Step]:
         * np.sqrt(1 / levels.sizes[new] + 1 / levels.sizes[new - 1])
         * ~fit.seen.exact[rows]
     )
-    # A timing at the edge between two printed values flips between them for good after the least change.
-    margins = np.maximum(
-        fit.thresholds[rows] + MARGIN_ERRORS * errors, 1.01 * fit.seen.last_digit[rows]
-    ).tolist()
+    margins = (fit.thresholds[rows] + MARGIN_ERRORS * errors).tolist()
     changes: list[Step] = []
     # The small steps since the last change, as one; and whether that change may still be going on.
     pending, drifting, previous = None, False, -1
