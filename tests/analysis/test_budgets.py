@@ -88,6 +88,16 @@ def test_changes_fails_for_an_open_regression_above_an_absolute_threshold(repo):
         repo.run("changes", "--fail-on-regression", status=status)
 
 
+def test_changes_shows_a_size_in_its_budget_s_unit_and_warns_of_a_misspelt_name(repo):
+    repo.commits(1)
+    repo.run("push-results", write_results(repo.path / "out.json", {"wheel": 50_600_000}, "B"))
+    rules = '[[rule]]\nmax = "50 MB"\n[[rule]]\nbenchmark = "weel"\nmax = "1 MB"\n'
+    (repo.path / "benchpages.toml").write_text(rules)
+    done = repo.run("changes", "--fail-on-regression", status=1)
+    assert "wheel: 50.6 MB is over its budget of 50 MB" in done.out
+    assert "`weel` matches no series" in done.err
+
+
 def test_continuous_fails_a_small_step_past_a_budget_even_if_it_is_accepted(repo):
     rule = '[[rule]]\nbenchmark = "work"\nmax = "100 s"\n'
     base, head = toy_history(repo, [100, 101], **{"benchpages.toml": CONFIG + rule})

@@ -66,6 +66,7 @@ def with_budget(row: Row, limits: Limits, was: int, now: int, doubtful: bool) ->
     """
     if now == Standing.WITHIN or row.after is None:
         return row
+    row = replace(row, shown_unit=limits.shown_unit(row.shown_unit or row.unit))
     text, exact, same_side = budget_text(limits, now), abs(now) == Standing.EXACTLY_PAST, was * now > 0
     if same_side and abs(was) >= Standing.PAST:
         # A change that leaves an old breach as it was is not to blame for it.
@@ -75,7 +76,14 @@ def with_budget(row: Row, limits: Limits, was: int, now: int, doubtful: bool) ->
         if same_side or row.verdict == "regression":
             return row
         return replace(row, verdict="inconclusive", reason=f"{text}, but noise could do that")
-    return replace(row, verdict="regression", reason=text, accepted=False, over_budget=True)
+    return replace(
+        row,
+        verdict="regression",
+        reason=text,
+        accepted=False,
+        over_budget=True,
+        noise=None if exact else row.noise,
+    )
 
 
 def breaches(history: History, limits: dict[Series, Limits]) -> list[Breach]:
@@ -105,7 +113,9 @@ def _breach(history: History, table: Table, row: int, limits: Limits) -> Breach 
         return None
     first = columns[np.flatnonzero(stand * side <= 0).max(initial=-1) + 1]
     commit, value = history.commits[int(table.commits[first])], float(values[columns[-1]])
-    return Breach(table.series[row], commit, value, table.shown_unit(row), budget_text(limits, side))
+    return Breach(
+        table.series[row], commit, value, limits.shown_unit(table.shown_unit(row)), budget_text(limits, side)
+    )
 
 
 def _values(history: History, table: Table, row: int) -> NDArray[np.float64]:

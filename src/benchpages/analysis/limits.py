@@ -10,6 +10,7 @@ from benchpages.config.settings import Settings
 from benchpages.errors import InputError
 from benchpages.history.model import History
 from benchpages.model import Series
+from benchpages.units import DECIMAL_BYTES
 
 
 class Limit(NamedTuple):
@@ -29,6 +30,13 @@ class Limits:
     @property
     def has_budget(self) -> bool:
         return bool(self.max or self.min)
+
+    def shown_unit(self, unit: str) -> str:
+        """Beside a budget of `50 MB`, a size is shown in MB too: `48 MiB` would seem to be within it."""
+        texts = [limit.text.lower() for limit in (self.max, self.min) if limit]
+        if unit not in ("B", DECIMAL_BYTES) or not texts:
+            return unit
+        return "B" if "ib" in texts[0] else DECIMAL_BYTES
 
 
 def limits_of(history: History, settings: Settings) -> dict[Series, Limits]:
@@ -55,6 +63,16 @@ def limits_of(history: History, settings: Settings) -> dict[Series, Limits]:
             for series, value in values.items():
                 setattr(found[series], key, Limit(value, amount.text))
     return dict(found)
+
+
+def idle_budgets(history: History, settings: Settings) -> list[BenchmarkRule]:
+    """The rules with a `max` or `min` that select no series, as a misspelt name would make them."""
+    series = [one for table in history.tables for one in table.series]
+    return [
+        rule
+        for rule in settings.benchmark_rules
+        if (rule.max, rule.min) != (None, None) and not any(map(rule.selects, series))
+    ]
 
 
 def _misfit(rule: BenchmarkRule, key: str, amount: Amount, units: dict[Series, str]) -> InputError:

@@ -1,19 +1,26 @@
 """`changes`: what changed along a branch."""
 
+import logging
 from dataclasses import replace
 
 from benchpages.analysis.budgets import Breach, breaches
 from benchpages.analysis.changes import analyse
 from benchpages.analysis.findings import Analysis
-from benchpages.analysis.limits import limits_of
+from benchpages.analysis.limits import idle_budgets, limits_of
 from benchpages.errors import InputError
 from benchpages.history.model import History
 from benchpages.project.histories import whole_history
 from benchpages.project.project import Project
 
+log = logging.getLogger(__name__)
+
 
 def find_breaches(project: Project, history: History) -> list[Breach]:
     """A budget holds for the newest commit, however long ago it was passed."""
+    for rule in idle_budgets(history, project.settings):
+        log.warning(
+            f"The budget for `{rule.benchmark}` matches no series, so it has no effect. Check its names."
+        )
     return breaches(history, limits_of(history, project.settings))
 
 
