@@ -17,7 +17,7 @@ from benchpages.text import without_secrets
 def _compiled(pattern: str) -> re.Pattern[str]:
     if pattern.startswith("re:"):
         return re.compile(pattern.removeprefix("re:"))
-    # Names are scrubbed when they are read, so a pattern that spells out a secret must be too.
+    # Secrets are removed from names, so a pattern that holds one can match only once it is removed too.
     first, *rest = map(re.escape, without_secrets(pattern).split("*"))
     # Atomic groups keep a pattern with many stars linear.
     middle = "".join(f"(?>.*?{part})" for part in rest[:-1])

@@ -10,7 +10,7 @@ class Section(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
 
 
 def about(description: str) -> Meta:
-    """A key's line in the manual's reference."""
+    """Annotates a key with its description, for the manual's reference."""
     return Meta(description=description)
 
 

@@ -20,7 +20,7 @@ log = logging.getLogger(__name__)
 
 # GitHub refuses larger files.
 MAX_FILE_SIZE = 100 * 2**20
-# A lost race means that another writer succeeded, so races are limited by time, not by their number.
+# Losing a race means that another writer made progress, so retries are limited by time, not by a count.
 SECONDS_OF_RACING = 900
 # Each fetch costs a connection, so only a long read is split, and into few parts.
 _MIN_BLOBS_A_FETCH, _MAX_FETCHES = 300, 4
@@ -70,7 +70,7 @@ class RemoteBranch:
             self.fetch_at(self.ref)
 
     def fetch_at(self, commit: str) -> None:
-        """Take one of the branch's commits for its tip, to read the files as they were there."""
+        """Like `fetch`, but for an older commit of the branch, to read the files as they were then."""
         self.repository.fetch([f"+{commit}:{_FETCHED}"], "--depth=1", "--filter=blob:none")
         self.tip, self.files, self.special = self._git.text("rev-parse", _FETCHED), {}, set()
         listing = self._git.run("ls-tree", "-r", "-z", "--full-tree", self.tip)
@@ -108,8 +108,8 @@ class RemoteBranch:
             self._download_whole(absent)
 
     def _download_whole(self, blobs: list[str]) -> None:
-        """For a server that does not give out blobs by id, or cannot read so long a request."""
-        # Into an empty repository: asked by this one, the server would leave out the commits that we have.
+        """Fetch the whole branch, from a server that refuses to send blobs by id or a long list of ids."""
+        # Fetch into an empty repository. This one has the commits already, so the server would send nothing.
         whole = self.repository.sibling()
         self.repository.borrow_objects(whole.folder)
         for depth in ("--depth=1", _ALL_HISTORY):
@@ -156,7 +156,7 @@ class RemoteBranch:
                 if failures.is_refusal(cause):
                     raise failure from error
                 tip = self._remote_tip()
-                if tip == commit:  # It was accepted, and only the answer was lost.
+                if tip == commit:  # The push did arrive; only the server's answer was lost.
                     return True
                 lost_race = tip != self.tip
                 races, faults = races + lost_race, faults + (not lost_race)
@@ -199,7 +199,7 @@ class RemoteBranch:
 
     def _push(self, commit: str, replace: bool) -> None:
         lease = [f"--force-with-lease={self.ref}:{self.tip or ''}"] if replace else []
-        # Killed along with us, a local remote's receive-pack could leave its lock file behind.
+        # If a local remote's receive-pack were killed along with this process, it could leave a lock file.
         detached = self.repository.remote.is_local and os.name == "posix"
         options = ("--porcelain", "--no-thin", *lease)
         self._git.run("push", *options, NAME, f"{commit}:{self.ref}", start_new_session=detached)

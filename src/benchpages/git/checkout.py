@@ -76,11 +76,11 @@ class Checkout:
         return find_commit(self.git, revision)
 
     def describe(self, commits: Iterable[str]) -> dict[str, Node]:
-        """Those of the commits that are here."""
+        """The parents, date and subject of those of the commits that the checkout has."""
         return read_nodes(self.git, commits, "--no-walk=unsorted")
 
     def parents(self, commit: str) -> list[str]:
-        """As the commit itself names them, so even at the edge of a shallow clone."""
+        """Read from the commit object, as git's other commands show none at the edge of a shallow clone."""
         if not self.resolve(commit):
             return []
         header = self.git.text("cat-file", "commit", commit).partition("\n\n")[0]

@@ -98,7 +98,7 @@ class CommitGraph:
     def graph(self, branch: str | None, wanted: Collection[str] = (), public: bool = False) -> Graph | None:
         """The line of a branch, the default one if None, with the `wanted` commits that can be had.
 
-        Commits that are not pushed yet carry the line on. A `public` graph is for the site: it has only
+        Local commits that are not pushed yet extend it. A `public` graph is for the site: it has only
         the tags and subjects that the remote has, and the subjects of `wanted` commits.
         """
         name = self._branch_name(branch)
@@ -155,14 +155,14 @@ class CommitGraph:
             self.nodes |= self._remote.nodes(missing)
 
     def _learn_local(self, commits: Iterable[str]) -> None:
-        """Those of the commits that the checkout has."""
+        """Like `learn`, but only for those of the commits that the checkout has."""
         self.learn(self._checkout.describe(self._unknown(commits)))
 
     def _unknown(self, commits: Iterable[str]) -> list[str]:
         return [commit for commit in dict.fromkeys(commits) if commit not in self.nodes]
 
     def _try(self, ask_remote: Callable[..., object], *arguments: object) -> bool:
-        """Whether it worked. After one failure, the remote is left alone."""
+        """Returns whether the call worked. After one failure, no further call is made."""
         try:
             if not self._remote_failed:
                 ask_remote(*arguments)
@@ -191,7 +191,7 @@ class CommitGraph:
         if branch and branch != "HEAD":
             return branch.removeprefix(f"{self.remote_name}/")
         pushed = self._pushed_refs().branches
-        # A host makes the first branch that is pushed the default, and that may have been ours.
+        # A host makes the first pushed branch the default, and that may be the results or pages branch.
         code = [name for name in pushed if name not in self._not_code]
         if len(code) == 1 and code[0] in (*_USUAL_BRANCHES, *self._local.branches):
             return code[0]
@@ -230,7 +230,7 @@ class CommitGraph:
 
 
 def _longest_line(nodes: dict[str, Node], tips: list[str]) -> list[str]:
-    """The first tip's line, carried on by any other tip that is ahead of it."""
+    """The first tip's line, or a later tip's if that one extends it."""
     best: list[str] = []
     for tip in tips:
         line = first_parent_line(nodes, tip)

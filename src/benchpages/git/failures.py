@@ -71,7 +71,7 @@ _CAUSES = [
     ),
     Cause(r"currently checked out", "That branch is checked out there. Switch that work tree to another."),
     Cause(DISK_FULL, "A disk is full. Free some space and run this again."),
-    # Each of these attempts takes a whole time limit.
+    # Few retries, as each one waits for the whole time-out.
     Cause(r"no answer in|too slow", _UNREACHABLE, retries=1),
     Cause(
         r"Could not resolve|Failed to connect|Couldn't connect|Connection refused|timed out"
@@ -103,7 +103,7 @@ def explained(doing: str, error: GitError) -> RemoteError:
 
 
 def back_off(failures: int, unit: float = 0.2, longest: float = 15.0) -> None:
-    """Wait a random time, so that those who collided do not collide again."""
+    """Wait a random time, so that writers that just raced do not race again."""
     time.sleep(random.uniform(0, min(longest, unit * 2 ** min(failures, 10))))
 
 

@@ -43,7 +43,7 @@ def first_parent_line(nodes: dict[str, Node], tip: str) -> list[str]:
 
 
 def ancestors(nodes: dict[str, Node], tips: Iterable[str]) -> set[str]:
-    """By any parent, and with the tips themselves."""
+    """Following every parent of a merge. The tips themselves are included."""
     found = set(tips)
     waiting = list(found)
     while waiting:
@@ -80,5 +80,5 @@ class Graph:
         return position
 
     def ancestors(self, commit: str) -> set[str]:
-        """By any parent, and with the commit itself."""
+        """Following every parent of a merge. The commit itself is included."""
         return ancestors(self.nodes, [commit])

@@ -16,7 +16,7 @@ Content = bytes | str | None
 @contextmanager
 def importing(repository: PrivateRepository) -> Iterator[IO[bytes]]:
     """An exception in the block leaves no ref changed."""
-    # No deltas: fast-import would try only the blob before, and chains of them slow every reader.
+    # Store no deltas. fast-import compares a blob only with the previous one, and long chains read slowly.
     options = ("--quiet", "--force", "--done", "--depth=0")
     with repository.git.writing("fast-import", *options) as stream:
         yield stream
@@ -25,7 +25,7 @@ def importing(repository: PrivateRepository) -> Iterator[IO[bytes]]:
 
 @contextmanager
 def adding_blobs(repository: PrivateRepository) -> Iterator[Callable[[bytes], str]]:
-    """Gives a function from content to its id. git compresses beside the caller, on another core."""
+    """Gives a function from content to its id. git compresses in its own process, in parallel."""
     with importing(repository) as stream:
 
         def add(data: bytes) -> str:

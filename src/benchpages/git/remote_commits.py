@@ -13,7 +13,7 @@ _DEFAULT_TIP = "refs/default"
 
 
 class RemoteCommits:
-    """The remote as it was when first asked."""
+    """The remote's refs are listed once, so later changes to them are not seen."""
 
     def __init__(self, repository: PrivateRepository) -> None:
         self.repository = repository
@@ -63,7 +63,7 @@ class RemoteCommits:
         self._fetch([f"+{TAGS}*:{TAGS}*"])
 
     def fetch_commits(self, commits: Sequence[str]) -> None:
-        # Into refs, from which the next fetch tells the remote what it need not send again.
+        # Each gets a ref, so that the next fetch tells the remote not to send these commits again.
         self._fetch([f"{commit}:refs/known/{commit}" for commit in commits])
 
     def nodes(self, tips: Collection[str]) -> dict[str, Node]:
@@ -79,6 +79,6 @@ class RemoteCommits:
         except RemoteError as error:
             if not failures.may_be_request_size(error):
                 raise
-            # The list of the commits that we already have is what makes a request long.
+            # Retry without listing the commits that we already have: that list makes the request long.
             self.repository.fetch(refspecs, *options, negotiate=False)
         self._fetched.add(tuple(refspecs))

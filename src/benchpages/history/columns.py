@@ -58,7 +58,7 @@ class RunColumns:
 
 
 class Layouts:
-    """Gives equal layouts, and equal labels, one object."""
+    """Interns layouts and labels: equal ones become one object, which saves memory and comparisons."""
 
     def __init__(self) -> None:
         self._labels: dict[Label, Label] = {}
@@ -70,7 +70,7 @@ class Layouts:
         return self._layouts.setdefault(shared, Layout(shared))
 
     def of_run(self, run: Run) -> Layout:
-        # Comparing with the last run of this size is much quicker than hashing every label.
+        # Most runs repeat the labels of the last run with as many results. Checking that beats hashing them.
         raw = [run.harness, run.directed, run.decimal_sizes, *map(_LABEL_FIELDS, run.results)]
         recent = self._recent.get(len(raw))
         if recent is None or recent[0] != raw:
@@ -124,7 +124,7 @@ def joined(parts: Sequence[Figures]) -> Figures:
 def columns_of(run: Run, name: str, blob: str, layouts: Layouts) -> RunColumns:
     header = RunHeader(**{field: getattr(run, field) for field in _HEADER_FIELDS})
     if run.crash and not run.failure:
-        # The two differ only in how a run is named.
+        # `crash` and `failure` differ only in how they affect a run's name. From here on they are one.
         header = replace(header, failure=f"the harness failed: {run.crash}")
     return RunColumns(name, blob, header, layouts.of_run(run), _figures(run.results))
 
@@ -149,7 +149,7 @@ def _figures(results: Sequence[Result]) -> Figures:
 
 def fastest_of(result: Result) -> float:
     """NaN where it is no timing, or has no samples."""
-    # The other kinds of spread are computed: no sample need have been at their ends.
+    # Other kinds of spread, such as a deviation, are computed: their ends are not measured samples.
     measured = result.samples or (result.spread if result.spread_kind in ("quartiles", "range") else None)
     if not measured or not is_timing(result.unit):
         return np.nan
@@ -157,7 +157,7 @@ def fastest_of(result: Result) -> float:
 
 
 def single(values: ArrayLike) -> NDArray[np.float32]:
-    """In single precision. What does not fit is unknown."""
+    """Convert to float32. A number too large for that becomes NaN."""
     with np.errstate(over="ignore"):
         narrow = np.array(values, np.float32)
     narrow[np.isinf(narrow)] = np.nan

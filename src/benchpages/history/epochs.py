@@ -31,7 +31,7 @@ def row_epochs(
     epochs = np.zeros(len(units), np.int32)
     if len(line_epochs):
         epochs[:] = line_epochs[forks]
-    # A commit off the line joins the nearest epoch of its own kind, and never parts the line.
+    # A commit off the line joins the nearest epoch with its unit and version. It starts none on the line.
     unlike_any: dict[tuple[int, int], int] = {}
     for column in np.flatnonzero(~on_line & (units >= 0)).tolist():
         unit, version = int(units[column]), int(versions[column])

@@ -1,4 +1,4 @@
-"""Which labels are of one series."""
+"""Deciding which labels belong to the same series."""
 
 import re
 from collections.abc import Iterable

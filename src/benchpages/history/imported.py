@@ -1,4 +1,7 @@
-"""Series imported from github-action-benchmark go on in those that the harness's own files make."""
+"""Joining series imported from github-action-benchmark to those read from the harness's own files.
+
+The *seam* is the commit at which a series changes from the one source to the other.
+"""
 
 from collections import defaultdict
 from dataclasses import replace
@@ -28,7 +31,7 @@ def continued(runs: list[RunColumns]) -> list[RunColumns]:
     }
     runs = [replace(run, layout=renamed.get(run.layout, run.layout)) for run in runs]
     parted = _parted_at_the_seam(runs)
-    # The action was told the direction of a custom result; the file itself does not say it.
+    # Keep the imported direction. For custom results it was a setting of the action, and is in no file.
     higher = {
         _name(label) for layout in renamed.values() for label in layout.labels if label.better == "higher"
     }
@@ -40,7 +43,7 @@ def continued(runs: list[RunColumns]) -> list[RunColumns]:
 
 
 def _after_the_seam(label: Label, parted: set[Name], higher: set[Name]) -> Label:
-    # A version of their own puts the medians in a new epoch.
+    # Giving the medians a version starts a new epoch, so they are not compared with the imported means.
     version = label.version or ("median" if _name(label) in parted else "")
     return label._replace(version=version, better="higher" if _name(label) in higher else label.better)
 
@@ -57,7 +60,7 @@ def _renamed(label: Label, heirs: dict[Name, Name]) -> Label:
 
 
 def _parted_at_the_seam(runs: list[RunColumns]) -> set[Name]:
-    """The series whose step from imported means to medians may be no change at all."""
+    """The series that step at the seam, perhaps only because imported means give way to medians."""
     means: dict[Name, list[float]] = defaultdict(list)
     medians: dict[Name, list[float]] = defaultdict(list)
     higher = set()

@@ -14,7 +14,9 @@ def merge(
 ) -> tuple[Indexes, Indexes, Figures]:
     """One entry a row, from entries that are in order of age.
 
-    A value beats a failure, and a failure a skip. The point is the median of the values that are of the
+
+
+    The status is `ok` if any entry is, else `failed` if any is. The point is the median of the values that are of the
     newest one's kind (its unit and version).
     """
     order = np.lexsort((np.arange(len(rows)), -figures.status, rows))

@@ -30,7 +30,7 @@ class Commit(NamedTuple):
 
 
 class Label(NamedTuple):
-    """What a result says apart from its figures."""
+    """A result's name, unit, direction and version: all of it but the measured numbers."""
 
     benchmark: str
     params: Pairs

@@ -35,7 +35,7 @@ def order_commits(headers: Iterable[RunHeader], graph: Graph | None) -> tuple[li
 
 
 def warn_of_side_commits(commits: list[Commit], branch: str, expected: set[str]) -> None:
-    """`expected` are those that nobody would look for on this line, such as pull requests."""
+    """No warning is given for the `expected` commits, such as those of pull requests."""
     side = [commit.sha[:10] for commit in commits if commit.place == "side" and commit.sha not in expected]
     if side:
         named = ", ".join(side[-3:]) + (", ..." if len(side) > 3 else "")

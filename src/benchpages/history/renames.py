@@ -1,4 +1,4 @@
-"""Spot a benchmark that ends where a like one begins."""
+"""Spotting a likely rename: a benchmark that ends at the commit where a similar one begins."""
 
 import math
 from collections import defaultdict
@@ -12,9 +12,9 @@ from numpy.typing import NDArray
 from benchpages.history.model import ABSENT, Commit, History, Table
 from benchpages.history.sparse import by_rows
 
-# Two names are alike from this similarity on, and two values up to this log ratio.
+# Two benchmarks are similar if their names have at least this similarity, and values at most this log ratio.
 LIKE_NAME, LIKE_VALUE = 0.6, 0.4
-# Of the benchmarks that begin at a commit, so many are tried for each that ends: those nearest in value.
+# A benchmark that ends is compared with this many of those that begin there: the nearest in value.
 CANDIDATES = 8
 
 # For each benchmark, the row that stands for it.
@@ -23,7 +23,7 @@ Rows = dict[str, int]
 
 @dataclass(frozen=True)
 class LikelyRename:
-    """One benchmark ends where a like one begins."""
+    """One benchmark ends where a similar one begins."""
 
     old: str
     new: str
@@ -64,7 +64,7 @@ def _successions(table: Table) -> Iterator[tuple[int, str, str]]:
 
 
 def _matches(table: Table, ended: Rows, begun: Rows, before: int, after: int) -> Iterator[tuple[str, str]]:
-    """One to one, the most alike first."""
+    """Pair old names with new ones, the most similar pair first. Each name is used once."""
     values = table.points.values
     by_value = sorted(begun, key=lambda name: np.nan_to_num(values[begun[name], after]))
     sorted_values = np.nan_to_num(values[[begun[name] for name in by_value], after])
@@ -90,7 +90,7 @@ def _matches(table: Table, ended: Rows, begun: Rows, before: int, after: int) ->
 
 
 def _apart(old: float, new: float) -> float:
-    """As a log ratio. Zero is like nothing but zero."""
+    """The distance between two values, as a log ratio. It is infinite from zero or across it."""
     if old == new:
         return 0.0
     return abs(math.log(abs(new)) - math.log(abs(old))) if old * new > 0 else math.inf

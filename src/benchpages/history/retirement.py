@@ -1,4 +1,4 @@
-"""Which series are still measured. What is found in the others is history: nobody can mend it."""
+"""Which series are still measured. A regression in any other can no longer be seen to recover."""
 
 from bisect import bisect_left
 

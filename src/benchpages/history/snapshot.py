@@ -13,12 +13,12 @@ from benchpages.history.columns import BLANKS, Layout, Layouts, RunColumns, blan
 from benchpages.history.model import Figures, Label
 from benchpages.model import RunHeader
 
-# Raise it whenever a stored run would be read into other arrays or another header than before.
+# Raise this whenever a change to the code makes a stored run read differently. Old snapshots are then unused.
 VERSION = 3
 _LABELS = "labels.bin"
 # On average. Small enough that a new run rewrites little, large enough for few files.
 _POINTS_A_CHUNK = 16_384
-# What a run's header weighs, in points.
+# In a chunk's size, a run's header counts as this many points.
 _HEADER_POINTS = 40
 _TYPES = {name: np.dtype(kind).newbyteorder("<") for name, (kind, _) in BLANKS.items()}
 

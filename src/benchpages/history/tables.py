@@ -19,7 +19,7 @@ from benchpages.history.model import OK, Commit, Figures, Label, Table, TableRun
 from benchpages.history.sparse import Cells, SparseMatrix, by_rows
 from benchpages.model import Attachment, Pairs, RunHeader, Series
 
-# The analysis and the site visit every cell, present or not. Only names that change with each run get here.
+# The analysis and the site visit every cell, present or not. Only names that change at every run reach this.
 MAX_CELLS = 100_000_000
 # A table of more cells than this is stored sparsely, if under one in so many of them holds a point.
 SPARSE_FROM_CELLS, SPARSE_FROM_CELLS_A_POINT = 1_000_000, 8
@@ -150,7 +150,7 @@ class TableMaker:
 
 
 def _dense_matrices(columns: Iterable[Column], shape: tuple[int, int]) -> tuple[Figures, Indexes]:
-    # Filled a commit at a time, so they are made the other way up and turned at the end.
+    # The matrices are filled a commit at a time, so they are built transposed, and turned at the end.
     labels = np.full(shape[::-1], -1, np.int32)
     filled: dict[str, NDArray[Any]] = {}
     for index, (rows, ids, figures) in enumerate(columns):
@@ -190,7 +190,7 @@ def _order(label: Label) -> tuple[Any, ...]:
 
 
 def _newest_labels(labels: Indexes, status: NDArray[np.int8], on_line: NDArray[np.bool_]) -> Indexes:
-    """Of each row's last value on the line; failing that, of its last value, or its last point."""
+    """Each row's label at its last value on the line; else at its last value; else at its last point."""
     worth = (labels >= 0).astype(np.int8)
     worth += (status == OK) * (1 + on_line).astype(np.int8)
     last = labels.shape[1] - 1 - worth[:, ::-1].argmax(axis=1)

@@ -20,7 +20,7 @@ from benchpages.config.loading import FILE_NAME, parse_share
 from benchpages.config.rules import Accept
 from benchpages.errors import InputError
 from benchpages.history.model import History
-from benchpages.project.acceptances import snapshots
+from benchpages.project.acceptances import config_files
 from benchpages.project.baseline import Baselines
 from benchpages.project.commits import Commits
 from benchpages.project.histories import whole_history
@@ -135,7 +135,7 @@ def _locate(project: Project, commit: str, target: str | None) -> tuple[str, _Br
 
 def _for_branch(project: Project, branch: _Branch, rules: list[Accept]) -> tuple[list[Accept], _Effect]:
     """The rules in the form that outlives a squash or a rebase, and what they cover."""
-    fingerprints = " ".join(one.fingerprint for one in snapshots(project, branch.commits).values())
+    fingerprints = " ".join(one.fingerprint for one in config_files(project, branch.commits).values())
     rows = _stored_rows(project, branch)
     worse = [row for row in rows if row.verdict in ("regression", "inconclusive") and row.worse]
     effect: _Effect = [

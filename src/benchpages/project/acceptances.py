@@ -16,7 +16,7 @@ from benchpages.analysis.verdicts import Row
 from benchpages.config.loading import OWN_FILES
 from benchpages.config.rules import Accept
 from benchpages.errors import RemoteError
-from benchpages.git.snapshots import Snapshot, read_snapshots
+from benchpages.git.commit_files import CommitFiles, read_commit_files
 from benchpages.history.model import History
 from benchpages.project.commits import Commits
 from benchpages.project.project import Project
@@ -59,12 +59,12 @@ def accepted_between(project: Project, rows: list[Row], *commits: str) -> list[R
     return [with_acceptance(row, covering) for row in rows]
 
 
-def snapshots(project: Project, commits: Sequence[str]) -> dict[str, Snapshot]:
-    """With the files that may hold the config."""
+def config_files(project: Project, commits: Sequence[str]) -> dict[str, CommitFiles]:
+    """Each commit's fingerprint, and its files that may hold the config."""
     start, remote = project.start.relative_to(project.root), project.commit_graph.remote_name
     paths = [(folder / name).as_posix() for folder in (start, *start.parents) for name in OWN_FILES]
     connect = partial(project.connect, remote) if remote else None
-    return read_snapshots(project.checkout, connect, commits, paths)
+    return read_commit_files(project.checkout, connect, commits, paths)
 
 
 def _landings(project: Project, rules: Sequence[Accept], line: list[str]) -> dict[str, list[str]]:
@@ -72,7 +72,7 @@ def _landings(project: Project, rules: Sequence[Accept], line: list[str]) -> dic
     if not rules:
         return {}
     try:
-        found = snapshots(project, line)
+        found = config_files(project, line)
     except RemoteError as error:
         log.warning(f"The `accept` rules from pull requests cannot be placed, so they cover nothing. {error}")
         return {}

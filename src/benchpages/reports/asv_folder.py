@@ -123,7 +123,7 @@ def _document(runs: list[Run], index: _Index) -> dict[str, Any]:
 
 
 def _hardware(run: Run) -> dict[str, str]:
-    """asv starts a new line where these differ, so another harness's changing runners are left out."""
+    """Only for asv's own runs. asv draws a line for each hardware, so changing runners would split a chart."""
     return {_ASV_KEYS.get(key, key): value for key, value in run.hardware.items() if run.harness == "asv"}
 
 
@@ -153,7 +153,7 @@ def _benchmarks(runs: list[Run]) -> dict[str, list[Result]]:
 
 
 def _is_grid(members: list[Result]) -> bool:
-    """Whether they fill enough of the product of their params, which is all that asv can hold."""
+    """Whether the results fill enough of the grid of their params' values, as asv stores only grids."""
     if len({tuple(result.params) for result in members}) > 1:
         return False
     axes = zip(*(result.params.values() for result in members), strict=True)
@@ -165,7 +165,7 @@ def _repr(value: str) -> str:
 
 
 def _merged(results: list[Result]) -> Result:
-    """As a point is: the median of the values that are of the newest one's kind."""
+    """Merged as for a point: the median of the values that have the newest one's unit and version."""
     good = [result for result in results if result.value is not None]
     if len(good) < 2:
         return good[0] if good else min(results, key=lambda result: result.status)

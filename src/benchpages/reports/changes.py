@@ -158,7 +158,7 @@ def _remarks(event: Event) -> list[str]:
 
 
 def _own_suspects(change: Change, event: Event | None) -> str:
-    """Where they are not the event's, or include the runner."""
+    """An aside for a change whose suspects differ from its event's, or that the runner may explain."""
     asides = [OTHER_RUNNERS] if change.other_runners else []
     if event and _span(change) != _span(event):
         asides.insert(0, f"{'over' if change.gradual else 'within'} {_span(change)}")
@@ -219,7 +219,7 @@ def _as_text(history: History, analysis: Analysis, names: SeriesNames, limit: in
 def _lines(
     changes: list[Change], names: SeriesNames, limit: int | None, event: Event | None = None
 ) -> Iterator[str]:
-    """Changes of no event are unconfirmed."""
+    """With no `event`, the changes are shown as unconfirmed."""
     cells = []
     for change in changes[:limit]:
         before, after, size, confidence = _figures(change)
@@ -259,7 +259,7 @@ def _as_markdown(
 def _table(
     changes: list[Change], names: SeriesNames, limit: int | None, site_url: str, event: Event | None = None
 ) -> str:
-    """Changes of no event are unconfirmed."""
+    """With no `event`, the changes are shown as unconfirmed."""
     cells = [
         [
             markdown.link(markdown.code(names(one.series)), site_url and series_url(site_url, one.series)),

@@ -36,7 +36,7 @@ class SeriesNames:
 
 
 def _telling_keys(places: set[tuple[str, Pairs]]) -> set[str]:
-    """Enough keys to tell each machine's environments apart. The wordiest are the first to go."""
+    """Enough keys to tell each machine's environments apart. The longest keys are dropped first."""
     lengths = {key: len(key + value) for _, env in sorted(places) for key, value in env}
     keys = set(lengths)
     for spare in sorted(lengths, key=lambda key: (-lengths[key], key)):

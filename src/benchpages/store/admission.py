@@ -1,4 +1,4 @@
-"""What is taken out of a new run before it is stored or shown: secrets, and dates that cannot be."""
+"""What is taken out of a new run before it is stored or shown: secrets, and impossible dates."""
 
 import logging
 from collections.abc import Mapping

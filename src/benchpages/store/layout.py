@@ -26,7 +26,7 @@ NAME_LENGTH = 20
 _NAME = rf"[0-9a-f]{{{NAME_LENGTH}}}"
 _IN_COMMIT = re.compile(rf"commits/(..)/(?=\1)({COMMIT_PATTERN})/({_NAME})(?:\.json|/({_NAME})\.(json|data))")
 _DEFINITIONS = re.compile(rf"definitions/{_NAME}\.json")
-# What a host or a careful owner adds to any branch.
+# Files that hold no results but are expected on the branch, so no warning names them.
 _HOUSEKEEPING = {MARKER, README, ".gitattributes", ".gitignore"}
 
 
@@ -35,7 +35,7 @@ def run_path(commit: str, name: str) -> str:
 
 
 def attachment_paths(run_file: str, name: str) -> tuple[str, str]:
-    """Of the note that holds the file's own name, and of its content."""
+    """Two paths: of the note that holds the file's original name, and of the file's content."""
     stem = f"{run_file.removesuffix('.json')}/{name}"
     return f"{stem}.json", f"{stem}.data"
 

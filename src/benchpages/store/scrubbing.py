@@ -14,11 +14,11 @@ T = TypeVar("T")
 
 
 def scrubbed(run: Run) -> Run:
-    """The very same object, if it holds no secret."""
+    """Returns the same object if it holds no secret, so `is` tells whether anything was removed."""
     results = _scrubbed(run.results)
     header = replace(run, results=())
     clean = _scrubbed(header)
-    # In an environment a bare user name goes too, or each user's runs would be series of their own.
+    # In `env`, a URL also loses a user name with no password. Otherwise each user would get separate series.
     env = {key: without_credentials(value) for key, value in clean.env.items()}
     if results is run.results and clean is header and env == run.env:
         return run
@@ -26,7 +26,7 @@ def scrubbed(run: Run) -> Run:
 
 
 def scrubbed_definitions(definitions: Mapping[str, Definition]) -> Mapping[str, Definition]:
-    """The very same object, if it holds no secret."""
+    """Returns the same object if it holds no secret, so `is` tells whether anything was removed."""
     return _scrubbed(definitions)
 
 

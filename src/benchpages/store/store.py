@@ -61,7 +61,7 @@ class Store:
         return ((file, run) for file, run, _ in self.read_run_files(files))
 
     def read_run_files(self, files: Sequence[RunFile]) -> Iterator[tuple[RunFile, Run, bytes | None]]:
-        """With each file's bytes, or None where the run was stored with a secret and is now without."""
+        """Like `read_runs`, with each file's bytes too. They are None where a secret had to be removed."""
         contents = self.branch.read([file.blob for file in files])
         for data, file in track(zip(contents, files, strict=True), "Reading runs", len(files)):
             try:
@@ -110,7 +110,7 @@ class Store:
         return found
 
     def find_damage(self) -> dict[str, str]:
-        """Read every file as the commands do. Returns each unsound path, with words to follow "it"."""
+        """Read every file as the commands do. Returns each damaged path, and its fault to follow "it"."""
         self._names_skipped_files = False
         self.warn_of_gaps()
         for _ in self.read_runs(self.listing.runs):
@@ -120,7 +120,7 @@ class Store:
         return dict(sorted(self.damaged.items()))
 
     def warn_of_gaps(self) -> None:
-        """For those who read the whole store: name the files that are not ours, or the missing branch."""
+        """For commands that read the whole store: warn of a missing branch, or of files that are not ours."""
         for path in self.listing.foreign:
             self.skip(path, "is no file of benchpages")
         if self.branch.tip is None:

@@ -9,19 +9,19 @@ from benchpages.git.private import PrivateRepository, all_objects
 from benchpages.git.process import Git
 
 
-class Snapshot(NamedTuple):
+class CommitFiles(NamedTuple):
     # A digest of the author's date and the subject. A rebase changes a commit's hash, but keeps these.
     fingerprint: str
     # The contents of those of the wanted files that the commit has. Equal contents are one object.
     files: list[bytes]
 
 
-def read_snapshots(
+def read_commit_files(
     checkout: Checkout,
     connect: Callable[[], PrivateRepository] | None,
     commits: Sequence[str],
     paths: Collection[str],
-) -> dict[str, Snapshot]:
+) -> dict[str, CommitFiles]:
     """It takes two fetches at most, however many commits there are. `connect` is None with no remote."""
     has = _presence(checkout)
     here = _blob_ids(checkout.git, commits, paths, checkout.object_format, has)
@@ -37,7 +37,7 @@ def read_snapshots(
             remote.fetch_blobs(missing)
         contents |= _contents(remote.git, wanted)
     return {
-        commit: Snapshot(fingerprint, [contents[blob] for blob in blobs if blob in contents])
+        commit: CommitFiles(fingerprint, [contents[blob] for blob in blobs if blob in contents])
         for commit, (fingerprint, blobs) in here.items()
     }
 
@@ -79,7 +79,7 @@ def _blob_ids(
 
 
 def _contents(git: Git, blobs: Collection[str]) -> dict[str, bytes]:
-    """Of those of the blobs that the repository has."""
+    """By blob id. A blob that the repository lacks is left out."""
     contents = {}
     with git.reading("cat-file", "--batch=%(objectsize)", stdin=_lines(blobs)) as stream:
         for blob in blobs:
