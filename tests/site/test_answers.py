@@ -4,6 +4,7 @@ import re
 import shlex
 import tomllib
 
+from support.sites import published
 from support.tangle import ACCEPTED, BREAK, GAP, LATEST, OUTAGE, UPGRADE, WORST
 
 
@@ -125,3 +126,17 @@ def test_no_name_or_figure_is_cut_off(tangle, visit):
             assert "1,000 ops/s → 780 ops/s" in user.unfold().inner_text("main")
             assert page.eval_on_selector_all(".name b, .figure, .delta", cut) == []
             assert page.evaluate("document.documentElement.scrollWidth") <= width
+
+
+def test_markdown_of_many_rows_fits_a_comment_and_says_what_it_left_out(repo, tmp_path, visit):
+    commits = repo.commits(2)
+    repo.push_history(commits, {"a": [1, 1]} | {f"{'n' * 200}{n}": [None, 1] for n in range(400)})
+    user = visit(
+        published(repo, commits, tmp_path / "site"), permissions=["clipboard-read", "clipboard-write"]
+    )
+    page = user.open("compare.html")
+    page.get_by_role("button", name="Copy as Markdown").click()
+    page.get_by_text("Copied").wait_for()
+    text = page.evaluate("navigator.clipboard.readText()")
+    assert len(text) < 65_536
+    assert text.endswith(f"\n{400 - text.count('| added |')} more rows are at the link above.\n")

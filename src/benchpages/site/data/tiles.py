@@ -23,7 +23,7 @@ HEIGHT_FOR_A_LARGE_TABLE = 32
 # Bounds the memory of a very high table. Every height divides it.
 ROWS_AT_A_TIME = 16 * HEIGHTS[-1]
 TILES_A_COLUMN_OF_A_TABLE = 128
-TILES_A_COLUMN_OF_THE_SITE = 384
+TILES_A_COLUMN_OF_THE_SITE = 256
 COLUMNS, MANY_COLUMNS = (128, 32), (512, 128, 32)
 LARGE = 2048
 # Epochs are only told apart, in two bytes. A prime keeps those of side commits, multiples of 2**20, distinct.
