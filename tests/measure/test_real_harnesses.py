@@ -157,3 +157,14 @@ def test_asv_builds_each_commit_in_an_environment_of_its_own_outside_the_work_tr
 def test_an_asv_suite_of_another_project_is_refused_with_the_way_out(repo):
     repo.commit(files=asv_files(repo="https://host.invalid/other.git"))
     assert "into a checkout of that one" in repo.run("run", status=2).err
+
+
+def test_attributes_and_quick_reach_asv(repo, tmp_path):
+    repo.commit(
+        files=asv_files(environment_type=f"existing:{bare_python(tmp_path / 'python')}")
+        | {"toy.py": LIBRARY.format(FAST)}
+    )
+    for flag, count in (("--attribute=repeat=7", 7), ("--quick", 1)):
+        repo.run("run", flag, "-a", "rounds=1", "-o", tmp_path / str(count))
+        (file,) = (tmp_path / str(count)).glob("commits/*/*/*.json")
+        assert [result["count"] for result in json.loads(file.read_bytes())["results"]] == [count]

@@ -67,10 +67,7 @@ def contrast(
     row, column = divmod(int(order[(len(order) - 1) // 2]), len(new))
     figures = sign * float(old[row]), sign * float(new[column]), by_fastest
     if not passes_threshold(*figures[:2], threshold):
-        # Wilcoxon's interval for the median of the pairs.
-        reach = CLEARANCE * math.sqrt((len(old) + len(new) + 1) / (12 * len(changes)))
-        beyond = max(np.mean(way * changes > threshold * (1 + 1e-9)) for way in (1, -1))
-        return Contrast("unsettled" if beyond > max(0.5 - reach, 0) else "same", *figures)
+        return Contrast("unsettled" if _may_pass(_changes(old, new), threshold) else "same", *figures)
     lower, higher = (old, new) if old[row] < new[column] else (new, old)
     repeats = exact and lower[0] == lower[-1] and higher[0] == higher[-1]
     return Contrast("differs" if repeats or _chance_of(lower, higher) < chance else "unsettled", *figures)
@@ -81,6 +78,15 @@ def _changes(old: Floats, new: Floats) -> Floats:
     with np.errstate(all="ignore"):
         shares = (new - old[:, None]) / np.minimum(np.abs(new), np.abs(old[:, None]))
     return np.nan_to_num(shares)
+
+
+def _may_pass(changes: Floats, threshold: float) -> bool:
+    """Whether Wilcoxon's interval for the median pair reaches past the threshold."""
+    reach = CLEARANCE * math.sqrt((sum(changes.shape) + 1) / (12 * changes.size))
+    # Pairs from different speeds say nothing where as many of them point up as down.
+    cancelled = min(int(np.sum(way * changes > max(SAME_SPEED, threshold))) for way in (1, -1))
+    beyond = max(int(np.sum(way * changes > threshold * (1 + 1e-9))) for way in (1, -1))
+    return bool(beyond - cancelled > max(0.5 - reach, 0) * (changes.size - 2 * cancelled))
 
 
 def _chance_of(lower: Floats, higher: Floats) -> float:
