@@ -94,7 +94,7 @@ def test_changes_shows_a_size_in_its_budget_s_unit_and_warns_of_a_misspelt_name(
     rules = '[[rule]]\nmax = "50 MB"\n[[rule]]\nbenchmark = "weel"\nmax = "1 MB"\n'
     (repo.path / "benchpages.toml").write_text(rules)
     done = repo.run("changes", "--fail-on-regression", status=1)
-    assert "wheel: 50.6 MB is over its budget of 50 MB" in done.out
+    assert "wheel [size]: 50.6 MB is over its budget of 50 MB" in done.out
     assert "`weel` matches no series" in done.err
 
 

@@ -214,8 +214,9 @@ def test_rounds_of_the_same_code_seldom_fail():
     assert failures <= 2
 
 
-def test_a_regression_that_was_reverted_at_once_does_not_blind_the_gate():
-    assert compared({"a": noisy([1] * 30 + [3] + [1] * 30 + [3])}).fails_gate
+@pytest.mark.parametrize(("calm", "verdict"), [(15, "inconclusive"), (49, "regression")])
+def test_a_regression_that_was_reverted_at_once_does_not_blind_the_gate(calm, verdict):
+    assert only(compared({"a": noisy([1] * calm + [3] + [1] * calm + [3])})).verdict == verdict
 
 
 def test_the_habit_of_one_series_excuses_no_other_but_spikes_all_over_the_suite_do():

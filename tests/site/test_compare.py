@@ -85,6 +85,7 @@ def test_on_a_noisy_runner_and_with_rules_every_verdict_is_the_command_s(repo, t
             (13, "threshold", 0.4),
         ]
     )
+    rules += f'\n[[accept]]\ncommit = "{commits[20]}"\nbenchmark = "b2*"\nup_to = "60%"'
     configure(repo, rules)
     site = published(repo, commits, tmp_path / "site")
     user = visit(site)

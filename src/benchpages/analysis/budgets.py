@@ -64,13 +64,14 @@ def with_budget(row: Row, limits: Limits, was: int, now: int, doubtful: bool) ->
 
     `site_templates/js/views/compare/verdicts.js` reads the standings in the same way.
     """
-    if now == Standing.WITHIN or row.after is None:
+    before, after = row.before, row.after
+    if now == Standing.WITHIN or after is None:
         return row
     row = replace(row, shown_unit=limits.shown_unit(row.shown_unit or row.unit))
     text, exact, same_side = budget_text(limits, now), abs(now) == Standing.EXACTLY_PAST, was * now > 0
     if same_side and abs(was) >= Standing.PAST:
         # A change that leaves an old breach as it was is not to blame for it.
-        if not (exact and row.before is not None and (row.after - row.before) * now > 0):
+        if not (exact and before is not None and (after - before) * now > 0):
             return replace(row, reason=row.reason or f"{text}, as the base is")
     elif not exact and (abs(now) == Standing.NEAR or doubtful):
         if same_side or row.verdict == "regression":

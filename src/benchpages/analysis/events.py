@@ -30,7 +30,8 @@ def fold(changes: list[Change], history: History) -> list[Event]:
     traits: dict[int, set[tuple[str | int, str]]] = defaultdict(set)
     # The changes with the fewest suspects go first. One with more joins the largest like event among them.
     for change in sorted((one for one in changes if not one.gradual), key=_suspects):
-        own = {(change.series.benchmark, change.verdict), (change.table, change.verdict)}
+        keys: tuple[str | int, ...] = (change.series.benchmark, change.table)
+        own = {(key, str(change.verdict)) for key in keys}
         first, last = change.before_commit.position + 1, change.commit.position
         among = range(first, last + 1) if last - first < len(events) else events
         like = [end for end in among if first <= end <= last and end in events and own & traits[end]]

@@ -133,7 +133,9 @@ def observe(
 
 
 def values_of(points: Figures, rows: Ints, columns: Ints) -> Floats:
-    return np.where(_block(points.status, rows, columns) == OK, _block(points.values, rows, columns), np.nan)
+    measured = _block(points.status, rows, columns) == OK
+    values: Floats = np.where(measured, _block(points.values, rows, columns), np.nan)
+    return values
 
 
 def _block(matrix: NDArray[Any], rows: Ints, columns: Ints) -> NDArray[Any]:

@@ -14,10 +14,8 @@ def merge(
 ) -> tuple[Indexes, Indexes, Figures]:
     """One entry a row, from entries that are in order of age.
 
-
-
-    The status is `ok` if any entry is, else `failed` if any is. The point is the median of the values that are of the
-    newest one's kind (its unit and version).
+    The status is `ok` if any entry is, else `failed` if any is. The value is the median of those that have
+    the newest one's unit and version.
     """
     order = np.lexsort((np.arange(len(rows)), -figures.status, rows))
     leaders = order[np.flatnonzero(np.diff(rows[order], append=-1))]

@@ -123,7 +123,7 @@ def _document(runs: list[Run], index: _Index) -> dict[str, Any]:
 
 
 def _hardware(run: Run) -> dict[str, str]:
-    """Only for asv's own runs. asv draws a line for each hardware, so changing runners would split a chart."""
+    """Only for asv's own runs: asv draws a line for each hardware, so new runners would split a chart."""
     return {_ASV_KEYS.get(key, key): value for key, value in run.hardware.items() if run.harness == "asv"}
 
 
@@ -165,7 +165,7 @@ def _repr(value: str) -> str:
 
 
 def _merged(results: list[Result]) -> Result:
-    """Merged as for a point: the median of the values that have the newest one's unit and version."""
+    """As for a point: the median of the values with the newest one's unit and version."""
     good = [result for result in results if result.value is not None]
     if len(good) < 2:
         return good[0] if good else min(results, key=lambda result: result.status)

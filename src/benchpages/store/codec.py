@@ -56,7 +56,7 @@ def _run_name(run: Run, lines: list[bytes]) -> str:
 
 
 def decode_run(data: bytes | None, commit: str, name: str) -> Run:
-    """The run in the file of that commit and name. This alone decides whether a file is sound."""
+    """The run in the file of that commit and name. This is the one test of a file's soundness."""
     stored = decode(data, RunFileContent)
     if stored.format != FORMAT:
         raise DamagedError(f"has format {stored.format}, which this benchpages cannot read")
@@ -76,7 +76,7 @@ def decode_run(data: bytes | None, commit: str, name: str) -> Run:
 
 
 def with_possible_dates(run: Run) -> Run:
-    """A date before 1970 or in the far future becomes unknown. A run with no such date is returned as it is."""
+    """A date before 1970 or in the far future becomes unknown. Any other run is returned as it is."""
     dates = {"commit_date": run.commit_date, "measured_at": run.measured_at}
     impossible = {key: None for key, date in dates.items() if not 0 <= (date or 0) < _LAST_SECOND}
     return msgspec.structs.replace(run, **impossible) if impossible else run
