@@ -133,15 +133,14 @@ def observe(
 
 
 def values_of(points: Figures, rows: Ints, columns: Ints) -> Floats:
-    measured = _block(points.status, rows, columns) == OK
-    values: Floats = np.where(measured, _block(points.values, rows, columns), np.nan)
-    return values
+    return np.where(_block(points.status, rows, columns) == OK, _block(points.values, rows, columns), np.nan)
 
 
 def _block(matrix: NDArray[Any], rows: Ints, columns: Ints) -> NDArray[Any]:
     """Slicing first is several times quicker than `np.ix_`, and as sparing where the columns are few."""
-    span: NDArray[Any] = matrix[rows, columns.min() : columns.max() + 1]
-    return span.take(columns - columns.min(), axis=1)
+    span = matrix[rows, columns.min() : columns.max() + 1]
+    block: NDArray[Any] = span.take(columns - columns.min(), axis=1)
+    return block
 
 
 def _judged(scale: Scale, value_logs: Floats, fastest: Floats, offset: Floats) -> Floats:
