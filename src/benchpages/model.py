@@ -82,6 +82,15 @@ class RunHeader(Struct, frozen=True, omit_defaults=True, kw_only=True):
     fingerprint: str = ""
     # The name of the stored file that holds its benchmarks' definitions.
     definitions: str = ""
+    # The versions that the harness gave of itself, its runtime and its compiler.
+    tools: dict[str, str] = {}
+    # The name of the stored file that lists the packages that were installed.
+    packages: str = ""
+
+    @property
+    def shared_files(self) -> dict[str, str]:
+        """The names of the files that it shares with other runs, by the field that holds each."""
+        return {key: name for key in ("definitions", "packages") if (name := getattr(self, key))}
 
 
 class Run(RunHeader, frozen=True, omit_defaults=True, kw_only=True):
@@ -109,6 +118,8 @@ class Submission(Struct, frozen=True):
     definitions: dict[str, Definition] = {}
     # From a format that holds many commits (asv, data.js): `--commit` does not move it.
     historic: bool = False
+    # The version of each package that was installed.
+    packages: dict[str, str] = {}
 
 
 class Attachment(Struct, frozen=True):

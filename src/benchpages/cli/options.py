@@ -58,4 +58,8 @@ Direction = Annotated[
     str | None,
     Option("--better", metavar="lower|higher", help="The direction where neither file nor unit tells it."),
 ]
+Packages = Annotated[
+    Path | None,
+    Option("--packages", metavar="FILE", help="What was installed: name==version lines, or a JSON object."),
+]
 HERE = Path()

@@ -7,7 +7,17 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from benchpages.cli.options import HERE, Direction, Env, InputFormat, Machine, Remote, Repo, ResultsBranch
+from benchpages.cli.options import (
+    HERE,
+    Direction,
+    Env,
+    InputFormat,
+    Machine,
+    Packages,
+    Remote,
+    Repo,
+    ResultsBranch,
+)
 from benchpages.cli.output import emit
 
 commands = typer.Typer()
@@ -42,6 +52,7 @@ def push_results(
     attach: Annotated[
         list[Path] | None, Option(metavar="FILE", help="A file to keep with the runs. May be repeated.")
     ] = None,
+    packages: Packages = None,
     dry_run: DryRun = False,
     repo: Repo = HERE,
     remote: Remote = None,
@@ -52,7 +63,7 @@ def push_results(
     from benchpages.project.intake import IntakeOptions
     from benchpages.project.project import open_project
 
-    options = IntakeOptions.from_flags(machine, env, input_format, better)
+    options = IntakeOptions.from_flags(machine, env, input_format, better, packages)
     with open_project(repo, remote=remote, results_branch=results_branch) as project:
         pushed = push.push_results(
             project, paths or [], options, commit=commit, attach=attach or [], dry_run=dry_run

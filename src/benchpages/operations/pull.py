@@ -36,11 +36,11 @@ def pull_results(project: Project, folder: Path, commit: str | None, as_asv: boo
 
 def _as_stored(store: Store, runs: Sequence[RunFile]) -> Files:
     yield layout.MARKER, layout.MARKER_CONTENT
-    paths, definitions = {}, {}
+    paths = {}
+    definitions: dict[str, bytes] = {}
     for copy in copy_runs(store, runs):
         paths[copy.source] = copy.path
-        if copy.definitions:
-            definitions[layout.definitions_path(copy.run.definitions)] = copy.definitions
+        definitions |= {layout.definitions_path(name): data for name, data in copy.shared.items()}
         yield copy.path, copy.data
     yield from definitions.items()
     yield from _attached(store, paths, as_asv=False)

@@ -13,6 +13,7 @@ from benchpages.errors import InputError
 from benchpages.model import DEFAULT_MACHINE, Better, Result, Run, Series, Submission
 from benchpages.readers.discovery import read_paths
 from benchpages.readers.meanings import has_direction
+from benchpages.readers.packages import read_packages
 from benchpages.store.admission import SECRET_REMOVED, Admission
 from benchpages.text import without_credentials
 from benchpages.units import direction
@@ -30,6 +31,7 @@ class IntakeOptions:
     env: dict[str, str] = field(default_factory=dict)
     input_format: str | None = None
     better: Better | None = None
+    packages: dict[str, str] = field(default_factory=dict)
 
     @classmethod
     def from_flags(
@@ -38,6 +40,7 @@ class IntakeOptions:
         env: Sequence[str] | None = None,
         input_format: str | None = None,
         better: str | None = None,
+        packages: Path | None = None,
     ) -> "IntakeOptions":
         pairs = {}
         for item in env or ():
@@ -48,7 +51,8 @@ class IntakeOptions:
         if better and better.lower() not in get_args(Better):
             raise InputError(f"--better {better}: is no direction. Write `lower` or `higher`.")
         chosen = cast(Better, better.lower()) if better else None
-        return cls(_label("--machine", machine or "") or None, pairs, input_format, chosen)
+        listed = read_packages(packages) if packages else {}
+        return cls(_label("--machine", machine or "") or None, pairs, input_format, chosen, listed)
 
 
 def _label(flag: str, text: str) -> str:
@@ -69,8 +73,16 @@ def settle(
     directions = _Directions(settings, options.better or settings.better)
     admission = Admission()
     renamed: dict[str, str] = {}
+    commits: set[str] = set()
     for submission in submissions:
         run = submission.run
+        if options.packages and submission.historic:
+            commits.add(run.commit)
+            if len(commits) > 1:
+                raise InputError(
+                    f"--packages needs the results of one commit, and {submission.origin} is of a second. "
+                    "Name only the files that were measured with these packages."
+                )
         if options.machine and run.machine:
             renamed.setdefault(run.machine, submission.origin)
             if len(renamed) > 1:
@@ -83,7 +95,9 @@ def settle(
         env = dict(sorted((settings.env | run.env | options.env).items()))
         # Here as well as in the store, for runs that are only compared or exported.
         run = admission.admit(replace(submission, run=replace(run, machine=machine, env=env)))
-        yield replace(submission, run=directions.settled(run))
+        yield replace(
+            submission, run=directions.settled(run), packages=submission.packages | options.packages
+        )
     directions.report()
 
 

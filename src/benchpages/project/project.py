@@ -23,6 +23,7 @@ from benchpages.git.hosts import web_addresses
 from benchpages.git.private import PrivateRepository
 from benchpages.git.remote import find_remote
 from benchpages.model import COMMIT_PATTERN
+from benchpages.project.packages import Packages
 from benchpages.store.store import Store
 from benchpages.text import without_credentials
 
@@ -59,6 +60,10 @@ class Project:
     @cached_property
     def store(self) -> Store:
         return Store(self.branch(self.settings.results_branch))
+
+    @cached_property
+    def packages(self) -> Packages:
+        return Packages(lambda: self.store)
 
     @contextmanager
     def fetching_store(self) -> Iterator[None]:

@@ -3,6 +3,7 @@
 import json
 import re
 import sys
+from collections.abc import Mapping
 from datetime import UTC, datetime
 from typing import TypeGuard
 
@@ -48,6 +49,11 @@ def hardware(**facts: object) -> dict[str, str]:
     return {
         key: str(fact).strip() for key, fact in facts.items() if fact and "unknown" not in str(fact).lower()
     }
+
+
+def tools(versions: Mapping[str, object]) -> dict[str, str]:
+    """Those of the versions that the file gives."""
+    return hardware(**{name: text[:200] for name, text in versions.items() if isinstance(text, str)})
 
 
 def param_text(value: object) -> str:

@@ -102,6 +102,16 @@ def encode_definitions(definitions: Mapping[str, Definition]) -> tuple[str, byte
     return name_of(data), data
 
 
+def encode_packages(packages: Mapping[str, str]) -> tuple[str, bytes]:
+    """As a file of definitions, which is the one kind of shared file that format 1 has."""
+    return encode_definitions({name: Definition(version=version) for name, version in packages.items()})
+
+
+def versions_in(definitions: Mapping[str, Definition]) -> dict[str, str]:
+    """Undoes `encode_packages`, once the file is decoded."""
+    return {name: entry.version for name, entry in definitions.items()}
+
+
 def decode(data: bytes | None, kind: type[T]) -> T:
     if data is None:
         raise DamagedError(TOO_LARGE)

@@ -18,8 +18,8 @@ class RunCopy(NamedTuple):
     # A run's name is a hash of its content, so scrubbing may give it another path.
     path: str
     data: bytes
-    # The file that `run.definitions` names; None if there is none that is sound.
-    definitions: bytes | None
+    # The sound ones of `run.shared_files`, by name.
+    shared: dict[str, bytes]
 
 
 def copy_runs(store: Store, files: Sequence[RunFile]) -> Iterator[RunCopy]:
@@ -31,9 +31,11 @@ def copy_runs(store: Store, files: Sequence[RunFile]) -> Iterator[RunCopy]:
         return codec.encode_definitions(found) if found else (name, None)
 
     for file, run, data in store.read_run_files(files):
-        definitions_name, definitions = definitions_file(run.definitions)
+        shared = {key: definitions_file(name) for key, name in run.shared_files.items()}
+        names = {key: name for key, (name, _) in shared.items()}
         name = file.name
-        if data is None or definitions_name != run.definitions:
-            run = replace(run, definitions=definitions_name)
+        if data is None or names != run.shared_files:
+            run = replace(run, **names)
             name, data = codec.encode_run(run)
-        yield RunCopy(file, run, layout.run_path(file.commit, name), data, definitions)
+        sound = {name: content for name, content in shared.values() if content}
+        yield RunCopy(file, run, layout.run_path(file.commit, name), data, sound)

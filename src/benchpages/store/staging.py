@@ -25,7 +25,8 @@ class StagedRun:
     path: str
     blob: str
     results: int
-    definitions: str
+    # As `RunHeader.shared_files`.
+    shared_files: dict[str, str]
     # From a path to its blob.
     attachments: dict[str, str] = field(default_factory=dict)
 
@@ -43,7 +44,9 @@ class Stage:
     def add(self, submission: Submission) -> StagedRun:
         """Every new run of a store comes through here."""
         run = self._admission.admit(submission)
-        run = msgspec.structs.replace(run, definitions=self._define(submission))
+        run = msgspec.structs.replace(
+            run, definitions=self._define(submission), packages=self._list(submission)
+        )
         name, data = codec.encode_run(run)
         if len(data) > MAX_FILE_SIZE:
             raise InputError(
@@ -69,8 +72,8 @@ class Stage:
         owners: dict[str, StagedRun] = {}
         for copy in copy_runs(source, runs):
             owners[copy.source.path] = self._add_file(copy.run, copy.path, copy.data)
-            if copy.definitions and copy.run.definitions not in self.definitions:
-                self.definitions[copy.run.definitions] = self._keep(copy.definitions)
+            for name, content in copy.shared.items():
+                self._share(name, content)
         attached = [
             (owners[run], attachment)
             for run, attachments in source.attachments(file for file in runs if file.path in owners).items()
@@ -88,7 +91,9 @@ class Stage:
 
     def _add_file(self, run: Run, path: str, data: bytes) -> StagedRun:
         if path not in self.runs:
-            self.runs[path] = StagedRun(run.commit, path, self._keep(data), len(run.results), run.definitions)
+            self.runs[path] = StagedRun(
+                run.commit, path, self._keep(data), len(run.results), run.shared_files
+            )
         return self.runs[path]
 
     def _define(self, submission: Submission) -> str:
@@ -96,10 +101,17 @@ class Stage:
             return ""
         # The runs of one folder share one object of definitions, which is encoded only once.
         if definitions is not self._last_definitions[0]:
-            name, data = codec.encode_definitions(self._admission.admit_definitions(submission))
-            self.definitions[name] = self._keep(data)
+            name = self._share(*codec.encode_definitions(self._admission.admit_definitions(submission)))
             self._last_definitions = definitions, name
         return self._last_definitions[1]
+
+    def _list(self, submission: Submission) -> str:
+        return self._share(*codec.encode_packages(submission.packages)) if submission.packages else ""
+
+    def _share(self, name: str, data: bytes) -> str:
+        if name not in self.definitions:
+            self.definitions[name] = self._keep(data)
+        return name
 
 
 @contextmanager

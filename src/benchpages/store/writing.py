@@ -1,5 +1,6 @@
 """Adding to the store and removing from it, each in one commit."""
 
+import logging
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
@@ -8,6 +9,8 @@ from benchpages.store import codec, layout
 from benchpages.store.staging import Stage, StagedRun
 from benchpages.store.store import Store
 from benchpages.text import counted
+
+log = logging.getLogger(__name__)
 
 
 @dataclass
@@ -51,8 +54,8 @@ def _lacking(store: Store, stage: Stage) -> Addition:
         if run.path not in stored:
             addition.runs.append(run)
             addition.files[run.path] = run.blob
-            if run.definitions in stage.definitions:
-                addition.files[layout.definitions_path(run.definitions)] = stage.definitions[run.definitions]
+            for name in stage.definitions.keys() & run.shared_files.values():
+                addition.files[layout.definitions_path(name)] = stage.definitions[name]
         attached = {path: part for path, part in run.attachments.items() if path not in store.branch.files}
         addition.files |= attached
         addition.attachments += len(attached) // 2
@@ -66,9 +69,15 @@ def _soundly_stored(store: Store, stage: Stage) -> set[str]:
     stored = {file.path for file in there}
     for data, file in zip(store.branch.read([file.blob for file in unlike]), unlike, strict=True):
         try:
-            codec.decode_run(data, file.commit, file.name)
+            run = codec.decode_run(data, file.commit, file.name)
         except codec.DamagedError:
             stored.remove(file.path)
+            continue
+        if stage.runs[file.path].shared_files.get("packages", run.packages) != run.packages:
+            log.warning(
+                f"These very results of {file.commit[:10]} are stored already, so the packages are not "
+                f"recorded. To record them, `benchpages rm --run {file.name}` and push again."
+            )
     return stored
 
 

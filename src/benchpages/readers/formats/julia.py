@@ -7,6 +7,7 @@ from typing import Any
 from msgspec import Struct, convert
 
 from benchpages.model import Result, Submission
+from benchpages.readers.facts import tools
 from benchpages.readers.limits import MAX_NESTING
 from benchpages.readers.results import measured
 from benchpages.readers.source import Reader, Source
@@ -43,13 +44,15 @@ def results_of(name: str, figures: Figures) -> Iterator[Result]:
 
 def _read(source: Source) -> Iterator[Submission]:
     if _is_bare(source):
-        saved = [convert(source.json, _Saved)]
+        versions, saved = None, [convert(source.json, _Saved)]
     else:
-        _versions, saved = convert(source.json, tuple[Any, list[_Saved]])
+        versions, saved = convert(source.json, tuple[Any, list[_Saved]])
     results = [result for value in saved for result in _walk(source, value, ())]
     # A file of tuned parameters often lies beside the results.
     if results:
-        yield source.submission(results, harness="julia")
+        yield source.submission(
+            results, harness="julia", tools=tools(versions if isinstance(versions, dict) else {})
+        )
 
 
 def _walk(source: Source, value: _Saved, path: tuple[str, ...]) -> Iterator[Result]:

@@ -9,6 +9,7 @@ import msgspec
 from benchpages.model import Definition, Result, Run, Submission
 from benchpages.readers.facts import param_text, timestamp
 from benchpages.readers.formats.entries import KEYS, pairs, result_of, unknown_keys
+from benchpages.readers.packages import packages_of
 from benchpages.readers.source import Reader, Source
 from benchpages.units import base_unit
 
@@ -79,17 +80,24 @@ def _stored(source: Source) -> Submission:
         raise source.error(
             f'a stored run has no unit {min(odd)!r}. Leave "format" out of a file that you write.'
         )
-    file = None
-    if re.fullmatch(r"\w+", run.definitions):
-        file = source.neighbour(f"../../../definitions/{run.definitions}.json")
+    listed = {name: entry.version for name, entry in _shared_file(source, run.packages).items()}
+    packages = packages_of(source, listed) if listed else {}
+    return Submission(
+        run, source.name, _shared_file(source, run.definitions), historic=True, packages=packages
+    )
+
+
+def _shared_file(source: Source, name: str) -> dict[str, Definition]:
+    """Empty if the stored run was copied without it."""
+    file = source.neighbour(f"../../../definitions/{name}.json") if re.fullmatch(r"\w+", name) else None
     if file and "definitions" not in file.derived:
         file.derived["definitions"] = msgspec.convert(file.json, dict[str, Definition])
-    return Submission(run, source.name, file.derived["definitions"] if file else {}, historic=True)
+    return file.derived["definitions"] if file else {}
 
 
 def _written(source: Source, document: dict[str, Any]) -> Submission:
     try:
-        _warn_of(source, unknown_keys(document, _RUN_KEYS, "error"))
+        _warn_of(source, unknown_keys(document, _RUN_KEYS, "error", "packages"))
         header = {key: pairs(key, document.get(key)) for key in ("env", "hardware")}
         if not isinstance(document.get("results"), list):
             raise ValueError('"results" is not a list. Put its entries between [ and ].')
@@ -106,7 +114,8 @@ def _written(source: Source, document: dict[str, Any]) -> Submission:
         crash=param_text(document.get("error") or ""),
         results=tuple(_results(source, document["results"])),
     )
-    return Submission(run, source.name)
+    listed = document.get("packages")
+    return Submission(run, source.name, packages=packages_of(source, listed) if listed else {})
 
 
 def _results(source: Source, entries: list[Any]) -> Iterator[Result]:

@@ -6,7 +6,7 @@ from typing import Any, Literal
 from msgspec import Struct, convert
 
 from benchpages.model import Result, Submission
-from benchpages.readers.facts import commit_hash, hardware, timestamp
+from benchpages.readers.facts import commit_hash, hardware, timestamp, tools
 from benchpages.readers.results import measured
 from benchpages.readers.source import Reader, Source
 
@@ -48,6 +48,15 @@ def _read(source: Source) -> Iterator[Submission]:
         commit=commit_hash(facts.get("commit_id")),
         measured_at=timestamp(facts.get("date")),
         hardware=hardware(cpu=facts.get("cpu_model_name"), cores=facts.get("cpu_count")),
+        tools=tools(
+            {
+                "python": facts.get("python_version"),
+                "python-implementation": facts.get("python_implementation"),
+                "python-compiler": facts.get("python_compiler"),
+                "platform": facts.get("platform"),
+                "pyperf": facts.get("perf_version"),
+            }
+        ),
     )
 
 

@@ -8,7 +8,7 @@ from msgspec import Struct, convert
 from msgspec.structs import replace
 
 from benchpages.model import Definition, Result, Submission
-from benchpages.readers.facts import commit_hash, hardware, is_figure, timestamp, without_folders
+from benchpages.readers.facts import commit_hash, hardware, is_figure, timestamp, tools, without_folders
 from benchpages.readers.imported_series import TEST_ID
 from benchpages.readers.results import between, measured
 from benchpages.readers.source import Reader, Source
@@ -35,6 +35,7 @@ class _Report(Struct):
     machine_info: dict[str, Any] | None = None
     commit_info: dict[str, Any] | None = None
     datetime: Any = None
+    version: Any = None
 
 
 def split_test_id(test_id: str, values: dict[str, Any]) -> tuple[str, dict[str, str]]:
@@ -68,6 +69,15 @@ def _read(source: Source) -> Iterator[Submission]:
             cores=cpu.get("count"),
             arch=machine.get("machine"),
             os=machine.get("system"),
+        ),
+        tools=tools(
+            {
+                "python": machine.get("python_version"),
+                "python-implementation": machine.get("python_implementation"),
+                "python-compiler": machine.get("python_compiler"),
+                "kernel": machine.get("release"),
+                "pytest-benchmark": report.version,
+            }
         ),
     )
     yield replace(submission, definitions=_groups(report.benchmarks))

@@ -14,7 +14,7 @@ from typing import Any
 from msgspec import Struct, convert
 
 from benchpages.model import Result, Submission
-from benchpages.readers.facts import commit_hash, hardware, param_text, timestamp
+from benchpages.readers.facts import commit_hash, hardware, param_text, timestamp, tools
 from benchpages.readers.results import between, measured, unmeasured
 from benchpages.readers.source import Reader, Source
 
@@ -94,6 +94,7 @@ def _read(source: Source) -> Iterator[Submission]:
         commit=commit_hash(metadata.commit_id),
         measured_at=timestamp(metadata.timestamp),
         hardware=hardware(gpu=machine.get("gpu_name"), cores=machine.get("cpu_count")),
+        tools=tools({name: machine.get(f"{name}_version") for name in ("python", "torch", "cuda")}),
     )
 
 

@@ -7,7 +7,7 @@ from typing import Any
 from msgspec import Struct, convert
 
 from benchpages.model import Better, Result, Submission
-from benchpages.readers.facts import hardware, is_figure
+from benchpages.readers.facts import hardware, is_figure, tools
 from benchpages.readers.formats.benchmarkdotnet import report
 from benchpages.readers.formats.benchmarkdotnet.names import job_param, split_name
 from benchpages.readers.results import between, measured, unmeasured
@@ -68,6 +68,14 @@ def _read(source: Source) -> Iterator[Submission]:
         harness="benchmarkdotnet",
         hardware=hardware(
             cpu=host.get("ProcessorName"), cores=host.get("LogicalCoreCount"), arch=host.get("Architecture")
+        ),
+        tools=tools(
+            {
+                "runtime": host.get("RuntimeVersion"),
+                "dotnet-sdk": host.get("DotNetCliVersion"),
+                "os": host.get("OsVersion"),
+                "BenchmarkDotNet": host.get("BenchmarkDotNetVersion"),
+            }
         ),
     )
 

@@ -6,7 +6,7 @@ from typing import Any
 from msgspec import Struct, convert
 
 from benchpages.model import Submission
-from benchpages.readers.facts import hardware, timestamp
+from benchpages.readers.facts import hardware, timestamp, tools
 from benchpages.readers.formats.google_benchmark import console
 from benchpages.readers.formats.google_benchmark.rows import Row, results_of, with_aggregates_named
 from benchpages.readers.numbers import NumberStyle, cell_number
@@ -34,6 +34,12 @@ def _read(source: Source) -> Iterator[Submission]:
         harness="google-benchmark",
         measured_at=timestamp(report.context.get("date")),
         hardware=hardware(cores=report.context.get("num_cpus")),
+        tools=tools(
+            {
+                "google-benchmark": report.context.get("library_version"),
+                "google-benchmark-build": report.context.get("library_build_type"),
+            }
+        ),
     )
 
 

@@ -7,6 +7,7 @@ from typing import Any
 from msgspec import Struct, convert
 
 from benchpages.model import Result, Submission
+from benchpages.readers.facts import tools
 from benchpages.readers.formats.jmh import console
 from benchpages.readers.formats.jmh.scores import NO_SCORE, Score, metric, params_of
 from benchpages.readers.numbers import NumberStyle, cell_number
@@ -40,7 +41,14 @@ def _read(source: Source) -> Iterator[Submission]:
     if _is_json(source) or not source.plain_text:
         # What is not finite is written as a string.
         entries = convert(source.json, list[_Entry], strict=False)
-        yield source.submission((result for entry in entries for result in _results(entry)), harness="jmh")
+        first = source.first_item(None)
+        yield source.submission(
+            (result for entry in entries for result in _results(entry)),
+            harness="jmh",
+            tools=tools(
+                {"jdk": first.get("jdkVersion"), "jvm": first.get("vmName"), "jmh": first.get("jmhVersion")}
+            ),
+        )
     elif table := table_with(source, *_COLUMNS):
         yield source.submission(_from_csv(table), harness="jmh")
     else:
