@@ -12,6 +12,8 @@ inputs:
     default: "false"
   attach:
     description: Files to store with the results, one a line.
+  packages:
+    description: A file of what was installed for `results`, such as the output of `pip freeze`.
   input-format:
     description: The format of `results`. By default it is told from their content.
   machine:
@@ -128,6 +130,7 @@ runs:
         BENCHPAGES_CI_MEASURE: ${{ inputs.measure }}
         BENCHPAGES_CI_NOTIFY: ${{ inputs.webhook != '' }}
         BENCHPAGES_CI_OPEN_ISSUES: ${{ inputs.open-issues }}
+        BENCHPAGES_CI_PACKAGES: ${{ inputs.packages }}
         BENCHPAGES_CI_PUBLISH: ${{ inputs.publish }}
         BENCHPAGES_CI_RECORD: ${{ inputs.record }}
         BENCHPAGES_CI_REPORTS: ${{ inputs.reports }}

@@ -133,7 +133,7 @@ def test_the_pytest_command_that_init_writes_runs_only_what_is_asked_for(repo, m
     assert [point["value"] for point in repo.export()] == pytest.approx([FAST], rel=0.001)
 
 
-def test_asv_builds_each_commit_in_an_environment_of_its_own_outside_the_work_tree(repo):
+def test_asv_builds_each_commit_in_an_environment_of_its_own_outside_the_work_tree(repo, tmp_path):
     install = "python -c \"import shutil, site; shutil.copy('toy.py', site.getsitepackages()[0])\""
     files = asv_files(
         environment_type="virtualenv", build_command=[], install_command=[install], uninstall_command=[]
@@ -151,6 +151,9 @@ def test_asv_builds_each_commit_in_an_environment_of_its_own_outside_the_work_tr
     times = [values[commit, "speed.time_work"] for commit in (commits[1], head)]
     assert times == pytest.approx([FAST, SLOW], rel=0.001)
     assert (values[commits[1], "new.track_answer"], values[head, "new.track_answer"]) == (None, 42)
+    checkout.run("pull-results", tmp_path / "out", "--commit", head)
+    (run,) = (json.loads(file.read_bytes()) for file in tmp_path.glob("out/commits/*/*/*.json"))
+    assert '"asv' in (tmp_path / "out/definitions" / f"{run['packages']}.json").read_text()
     assert everything_in(checkout.path) == before
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Literal, get_args
 
 from benchpages.analysis.findings import size_of
+from benchpages.analysis.packages import PackageChange
 from benchpages.errors import InputError
 from benchpages.model import Better, Pairs, Series
 
@@ -71,6 +72,7 @@ class Comparison:
     rows: list[Row]
     # Sentences about the comparison as a whole.
     notes: tuple[str, ...] = ()
+    packages: tuple[PackageChange, ...] = ()
 
     @property
     def counts(self) -> dict[RowVerdict, int]:

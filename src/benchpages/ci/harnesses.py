@@ -32,6 +32,16 @@ _VITEST = """case "$(npx --no -- vitest --version)" in
 esac
 {command} -- --run -t "${{BENCH_PATTERN:-.}}" $report="$BENCH_OUTPUT/vitest.json\""""
 
+# GitHub's runners name their image, which brings the kernel, the C library and most compilers.
+_IMAGE = 'echo "runner-image==${ImageOS:+$ImageOS }${ImageVersion:-}"'
+_GO_MODULES = "go list -deps -test -f '{{with .Module}}{{.Path}}=={{.Version}}{{end}}' ./..."
+_GO_PACKAGES = f'{_GO_MODULES}\necho "go==$(go env GOVERSION)"\n{_IMAGE}'
+_CARGO_PACKAGES = f"cargo tree --quiet --workspace --prefix none\nrustc --version\n{_IMAGE}"
+# One line that suits `cmd` too. `npm ls` fails on a mere conflict of versions, after printing them all.
+_NODE_PACKAGES = (
+    """node -p "'node==' + process.version" && npm ls --all --parseable --long --silent || exit 0"""
+)
+
 
 class Detected(NamedTuple):
     name: str
@@ -73,7 +83,11 @@ def _harnesses(root: Path, git: Git) -> Iterator[Detected]:
         yield _cargo(git)
     if (root / "go.mod").is_file() and _files_with(git, "*_test.go", "^func Benchmark"):
         command = """go test -run '^$' -bench "${BENCH_PATTERN:-.}" -benchmem -count 5 ./..."""
-        yield Detected("go test", "go", RunSettings(command=command, shell="sh", filter="go", output="-"))
+        yield Detected(
+            "go test",
+            "go",
+            RunSettings(command=command, packages=_GO_PACKAGES, shell="sh", filter="go", output="-"),
+        )
     with suppress(OSError, ValueError, KeyError, TypeError):
         scripts = json.loads((root / "package.json").read_bytes())["scripts"]
         for script in (name for name in ("bench", "benchmark") if name in scripts):
@@ -112,6 +126,7 @@ def _cargo(git: Git) -> Detected:
     run = RunSettings(
         setup="cargo bench --workspace --no-run",
         command='cargo bench --workspace --no-fail-fast -- "$BENCH_PATTERN" 2>&1',
+        packages=_CARGO_PACKAGES,
         shell="sh",
         filter="criterion" if only_criterion else "libtest",
         output="-",
@@ -123,10 +138,17 @@ def _cargo(git: Git) -> Detected:
 def _npm_script(root: Path, script: str, is_vitest: bool) -> Detected:
     setup = next((line for lock, line in _NODE_INSTALLS.items() if (root / lock).is_file()), "npm install")
     command = f"npm run --silent {script}"
-    run = RunSettings(setup=setup, command=command, output="-", reuse_setup=True)
+    run = RunSettings(setup=setup, command=command, packages=_NODE_PACKAGES, output="-", reuse_setup=True)
     if is_vitest:
         command = _VITEST.format(command=command)
-        run = RunSettings(setup=setup, command=command, shell="sh", filter="vitest", reuse_setup=True)
+        run = RunSettings(
+            setup=setup,
+            command=command,
+            packages=_NODE_PACKAGES,
+            shell="sh",
+            filter="vitest",
+            reuse_setup=True,
+        )
     return Detected(f"npm run {script}", "node", run)
 
 
@@ -141,6 +163,7 @@ def _pytest_benchmark(root: Path, tests: list[PurePosixPath]) -> Detected:
         setup=project.setup(),
         command=f"{ACTIVATE}\npython -m pytest {shlex.join(targets)} {flags} \\\n"
         '  -k "$BENCH_PATTERN" --benchmark-json "$BENCH_OUTPUT/pytest.json"',
+        packages=f"{project.packages()}\n{_IMAGE}",
         shell="sh",
         filter="pytest",
         # So that both sides of a comparison, and old commits, run the same benchmarks.

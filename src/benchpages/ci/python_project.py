@@ -63,6 +63,13 @@ class PythonProject:
         lines += ["python -m pip install --quiet 'pip>=25.1'"] if groups else []
         return "\n".join([*lines, f"python -m pip install --quiet {shlex.join(wanted)}"])
 
+    def packages(self) -> str:
+        """The project itself is editable, and is left out: its version may change with each commit."""
+        flags = "list --format freeze --exclude-editable"
+        if self.uses_uv:
+            return f"uv pip {flags} --quiet --python {ENVIRONMENT}"
+        return f"{ACTIVATE}\npython -m pip {flags} --disable-pip-version-check"
+
     def pytest_flags(self) -> list[str]:
         """Those that undo what the project's `addopts` would do to a measurement."""
         configs = "\n".join(map(self._text, _PYTEST_CONFIGS))

@@ -13,7 +13,17 @@ from typer import Argument, Option
 from benchpages.ci.policy import Choice, Publish, Request
 from benchpages.cli.analysis_commands import Factor, NoStats
 from benchpages.cli.ci_options import Command, FailOnInconclusive, Name, Output, SaveReport, Setup
-from benchpages.cli.options import HERE, Direction, Env, InputFormat, Machine, Remote, Repo, ResultsBranch
+from benchpages.cli.options import (
+    HERE,
+    Direction,
+    Env,
+    InputFormat,
+    Machine,
+    Packages,
+    Remote,
+    Repo,
+    ResultsBranch,
+)
 from benchpages.cli.output import emit
 from benchpages.config.ci import DEFAULT_REPORT_NAME
 from benchpages.errors import InputError
@@ -88,6 +98,7 @@ def comment(
     env: Env = None,
     input_format: InputFormat = None,
     better: Direction = None,
+    packages: Packages = None,
     repo: Repo = HERE,
     remote: Remote = None,
     results_branch: ResultsBranch = None,
@@ -111,7 +122,7 @@ def comment(
     if sum(map(bool, (comparing, post_reports, open_issues or notify))) > 1:
         raise InputError("Comparing, --post-reports and --open-issues are separate jobs. Run one at a time.")
     delivery = Delivery(post, save_report)
-    intake = IntakeOptions.from_flags(machine, env, input_format, better)
+    intake = IntakeOptions.from_flags(machine, env, input_format, better, packages)
     with open_project(repo, remote=remote, results_branch=results_branch) as project:
         if post_reports:
             return emit(operation.post_reports(project, post_reports, dry_run))
@@ -149,6 +160,9 @@ def ci(
         bool, _input("measure", "Measure the checked-out commit, as the config says.")
     ] = False,
     attach: Annotated[list[str] | None, Option(metavar="FILE", help="Files to keep with the runs.")] = None,
+    packages: Annotated[
+        Path | None, _input("packages", "What was installed for --results, as for push-results.", "FILE")
+    ] = None,
     record: Annotated[
         Choice, _input("record", "Store the results. With auto: unless this is a pull request.")
     ] = Choice.auto,
@@ -231,7 +245,7 @@ def ci(
         comment=comment,
         reports=reports,
     )
-    intake = IntakeOptions.from_flags(machine, _lines(env), input_format or None)
+    intake = IntakeOptions.from_flags(machine, _lines(env), input_format or None, packages=packages)
     folder = output_dir or Path(mkdtemp(prefix="benchpages-", dir=os.environ.get("RUNNER_TEMP")))
     check_empty(folder)
     project = partial(open_project, repo, remote=remote, results_branch=results_branch)

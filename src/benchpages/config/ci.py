@@ -20,6 +20,9 @@ class RunSettings(Section, frozen=True, kw_only=True):
     command: Annotated[
         str, about("The shell command that measures. Default: asv, if the project uses it.")
     ] = ""
+    packages: Annotated[
+        str, about("A shell command that prints what is installed, as `name==version` lines or JSON.")
+    ] = ""
     shell: Annotated[
         Literal["native", "sh"],
         about("`native` is `cmd` on Windows and `sh` elsewhere. With `sh`, Windows uses the one of Git."),

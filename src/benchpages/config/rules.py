@@ -131,6 +131,13 @@ class Break(Selector, frozen=True, kw_only=True):
     reason: Annotated[str, about("What changed.")] = ""
 
 
+class Note(Selector, frozen=True, kw_only=True):
+    """A remark on the charts. Unlike a break, it changes no comparison."""
+
+    commit: Annotated[str, about("The commit, or tag, at which it stands.")]
+    text: Annotated[str, Meta(min_length=1, max_length=2000), about("What happened there.")]
+
+
 class Rename(Section, frozen=True, kw_only=True):
     """Continue a benchmark's series, or those of some machines, under a new name."""
 

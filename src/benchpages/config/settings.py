@@ -6,7 +6,7 @@ from msgspec import field
 
 from benchpages.config.boards import Board
 from benchpages.config.ci import RunSettings
-from benchpages.config.rules import Accept, BenchmarkRule, Break, Exclude, Rename
+from benchpages.config.rules import Accept, BenchmarkRule, Break, Exclude, Note, Rename
 from benchpages.config.section import Section, Share, about
 from benchpages.config.site import SiteSettings
 from benchpages.model import Better
@@ -35,5 +35,6 @@ class Settings(Section, frozen=True, kw_only=True):
     boards: tuple[Board, ...] = field(default=(), name="board")
     accepts: tuple[Accept, ...] = field(default=(), name="accept")
     breaks: tuple[Break, ...] = field(default=(), name="break")
+    notes: tuple[Note, ...] = field(default=(), name="note")
     renames: tuple[Rename, ...] = field(default=(), name="rename")
     excludes: tuple[Exclude, ...] = field(default=(), name="exclude")

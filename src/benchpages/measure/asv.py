@@ -6,6 +6,7 @@ import platform
 import re
 import shutil
 import sys
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from importlib.util import find_spec
@@ -18,6 +19,7 @@ from benchpages.decoding import decode_text
 from benchpages.errors import InputError
 from benchpages.git.checkout import Checkout
 from benchpages.git.process import Git
+from benchpages.measure.asv_environments import installed_packages
 from benchpages.measure.checkouts import Checkouts
 from benchpages.measure.harness import Harness, Outcome, Workspace, copy
 from benchpages.measure.process import execute
@@ -77,6 +79,15 @@ class AsvHarness(Harness):
     def takes_any_pattern(self) -> bool:
         return True
 
+    def own_packages(self, env: Mapping[str, str]) -> dict[str, str]:
+        return installed_packages(self._env_dir, env, str(self._conf.get("project") or ""))
+
+    @property
+    def _env_dir(self) -> Path:
+        # A folder outside the work tree is the user's way to keep environments from one call to the next.
+        folder: Path = (self.conf_path.parent / self._conf.get("env_dir", "env")).resolve()
+        return self.scratch / "asv-env" if folder.is_relative_to(self.root) else folder
+
     def _check_repository(self) -> None:
         """A suite may live apart from its project, and then this repository's commits are the wrong ones."""
         named = str(self._conf.get("repo") or ".")
@@ -102,15 +113,13 @@ class AsvHarness(Harness):
         commits = [*filter(None, [self.checkout.resolve("HEAD")]), workspace.commit]
         for commit in commits:
             self.checkouts.provide(commit)
-        # A folder outside the work tree is the user's way to keep environments from one call to the next.
-        env_dir = (self.conf_path.parent / self._conf.get("env_dir", "env")).resolve()
         path = self._suite / "benchpages.asv.json"
         moved = {
             "repo": str(self.checkouts.repository),
             "dvcs": "git",
             "branches": commits,
             "results_dir": str(results),
-            "env_dir": str(self.scratch / "asv-env" if env_dir.is_relative_to(self.root) else env_dir),
+            "env_dir": str(self._env_dir),
         }
         path.write_text(json.dumps(self._conf | moved), encoding="utf-8")
         return path

@@ -3,7 +3,7 @@
 import os
 import shutil
 import sys
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -103,6 +103,23 @@ class Harness:
             _clear(workspace.folder, path)
             output = workspace.folder / path
         return Outcome(output, execute(*call).problem("the command"))
+
+    def list_packages(self, workspace: Workspace, empty: Path) -> Outcome:
+        """Run `[run] packages`. `empty` is a new folder for what it prints."""
+        output, script = empty / "packages.txt", self._in_shell(self.settings.packages)
+        with output.open("wb") as printed:
+            ending = execute(
+                script,
+                workspace.folder / self.start,
+                self.variables(workspace),
+                self.settings.timeout,
+                printed,
+            )
+        return Outcome(output, ending.problem("it"))
+
+    def own_packages(self, env: Mapping[str, str]) -> dict[str, str]:
+        """What the harness itself installed for a run with that `env`."""
+        return {}
 
     def narrowed(self, benchmarks: Benchmarks, names: Collection[str]) -> Benchmarks:
         """What to ask for when only these are wanted."""

@@ -76,7 +76,14 @@ def report_of(comparison: Comparison, name: str) -> Report:
     job = current_job()
     head = job.commit if job and comparison.head == job.checkout else comparison.head
     bases = [Base(comparison.base, comparison.base)]
-    return Report(name=name, head=head, bases=bases, rows=comparison.rows, notes=comparison.notes)
+    return Report(
+        name=name,
+        head=head,
+        bases=bases,
+        rows=comparison.rows,
+        notes=comparison.notes,
+        packages=comparison.packages,
+    )
 
 
 def send(project: Project, report: Report, delivery: Delivery, pull_request: int | None = None) -> None:
@@ -122,9 +129,8 @@ def _runs_in_files(project: Project, question: Question, head: str) -> list[Run]
         for submission in read_runs(question.paths, project.settings, question.intake)
         if not submission.historic or head in (submission.run.commit, placing.place(submission))
     )
-    runs = [
-        submission.run for submission in Provenance(project, head, measured_here=False).complete(submissions)
-    ]
+    completed = Provenance(project, head, measured_here=False).complete(submissions)
+    runs = list(map(project.packages.run_of, completed))
     if not runs:
         raise InputError(f"Those files hold no results of {head[:10]}. Name the measured commit with --head.")
     return runs

@@ -78,7 +78,9 @@ def compare_sides(project: Project, base: str, head: str, options: CompareOption
     if 0 not in files and project.found_checkout:
         head_commit = project.checkout.resolve("HEAD") if files else sides[1].name
         rows = accepted_between(project, rows, sides[0].name, head_commit or sides[0].name)
-    comparison = Comparison(sides[0].name, sides[1].name, rows, notes + found.notes)
+    headers = [run.header for table in history.tables for run in table.runs]
+    packages = project.packages.between(*([run for run in headers if run.commit == sha] for sha in shas))
+    comparison = Comparison(sides[0].name, sides[1].name, rows, notes + found.notes, packages)
     # Series that a break parts are worth showing, but no gate may pass on them alone.
     if options.gate or all(row.comparable for row in comparison.rows):
         comparison.require_common_ground()
@@ -90,7 +92,7 @@ def _side(project: Project, text: str, intake: IntakeOptions) -> _Side:
     if text == "-" or (text and os.path.exists(path)):  # noqa: PTH110 (Path.exists raises on a long name)
         if text != "-" and project.found_checkout and project.checkout.resolve(text):
             raise InputError(f"`{text}` is both a path and a revision. Write `./{text}` or `{text}~0`.")
-        runs = [submission.run for submission in read_runs([path], project.settings, intake)]
+        runs = list(map(project.packages.run_of, read_runs([path], project.settings, intake)))
         if len(commits := {run.commit for run in runs} - {""}) > 1:
             raise InputError(
                 f"{text}: holds results of {len(commits):,} commits. Give the files of one, "

@@ -151,7 +151,9 @@ class Contest:
             # Every benchmark of the base still ran, so what broke has no row of its own.
             series = Series(_COMMAND, (), "time", runs[1][0].machine, tuple(runs[1][0].env.items()))
             rows.insert(0, Row(series, "s", "lower", None, None, None, "failed", runs[1][0].failure))
-        return replace(comparison, rows=rows, notes=notes)
+        return replace(
+            comparison, rows=rows, notes=notes, packages=self.meter.project.packages.between(*runs)
+        )
 
 
 def _has_values(runs: list[Run]) -> bool:

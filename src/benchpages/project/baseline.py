@@ -7,6 +7,7 @@ from functools import cache
 
 from benchpages.analysis.compare import compare
 from benchpages.analysis.failed_runs import failure_notes, stands_for, with_failures
+from benchpages.analysis.packages import PackageChange, joined
 from benchpages.analysis.prediction import WINDOW
 from benchpages.analysis.verdicts import Row, worst_first
 from benchpages.git.graph import Graph, Node
@@ -57,6 +58,7 @@ class Baselines:
             true = base_of(run.header) or _NO_COMMIT
             groups[self._nearest(true, run), true].append(run)
         rows: dict[Series, Row] = {}
+        packages: list[PackageChange] = []
         bases, notes = [], failure_notes("head", [run.header for run in current])
         for (base, true), members in groups.items():
             found, said = self._compare(base, true, head, members)
@@ -67,13 +69,17 @@ class Baselines:
                 distance = self._line(true).index(base)
                 bases.append(Base(base, true, distance, machines if len(groups) > 1 else ""))
                 notes += said
+                sides = ([run.header for run in side] for side in (self._read[base], members))
+                packages += self.project.packages.between(*sides)
             else:
                 notes.append(
                     f"No earlier commit has these benchmarks on {machines} with the same environment. "
                     "Record the main branch there first, with the same --machine and --env."
                 )
         judged = with_failures(sorted(rows.values(), key=worst_first), [run.header for run in current])
-        return Report(head=head, bases=bases, rows=judged, notes=tuple(dict.fromkeys(notes)))
+        return Report(
+            head=head, bases=bases, rows=judged, notes=tuple(dict.fromkeys(notes)), packages=joined(packages)
+        )
 
     def _nearest(self, true: str, run: RunColumns) -> str:
         """The true base if it has what this run measured, else the nearest first parent that has."""

@@ -28,6 +28,8 @@ from benchpages.project.intake import IntakeOptions, read_runs, settle
 from benchpages.project.project import Project
 from benchpages.project.provenance import Provenance
 from benchpages.project.storing import push_submissions
+from benchpages.readers.packages import packages_in
+from benchpages.readers.source import Source
 from benchpages.store.staging import files_of
 
 log = logging.getLogger(__name__)
@@ -77,6 +79,8 @@ class Meter:
         self._prepared: dict[str, _Prepared] = {}
         # By pattern: whether the harness's own filter finds its benchmarks. Absent until that is known.
         self._filter_works: dict[str, bool] = {}
+        # By commit: what `[run] packages` printed.
+        self._packages: dict[str, dict[str, str]] = {}
 
     @property
     def machine(self) -> str:
@@ -119,6 +123,7 @@ class Meter:
         submissions: list[Submission] = []
         if not problem:
             submissions, problem = self._run_selection(workspace, benchmarks)
+            submissions = [self._with_packages(one, workspace) for one in submissions]
         if problem:
             log.warning(f"{self.commits.title(commit)}: {problem}.")
             if not submissions:
@@ -134,6 +139,26 @@ class Meter:
         """All but the last used."""
         while len(self._prepared) > keep:
             self._prepared.pop(next(iter(self._prepared))).clean_up.close()
+
+    def _with_packages(self, submission: Submission, workspace: Workspace) -> Submission:
+        """They are listed after the measuring, which may itself have installed some."""
+        if self.project.settings.run.packages and workspace.commit not in self._packages:
+            self._packages[workspace.commit] = self._list_packages(workspace)
+        found = self.harness.own_packages(submission.run.env) | self._packages.get(workspace.commit, {})
+        listed = replace(submission, packages=submission.packages | found)
+        return replace(listed, run=self.project.packages.run_of(listed))
+
+    def _list_packages(self, workspace: Workspace) -> dict[str, str]:
+        """A failure here must not cost the results. Half a list would show the rest as removed."""
+        with TemporaryDirectory(dir=self.project.scratch, ignore_cleanup_errors=True) as empty:
+            output, problem = self.harness.list_packages(workspace, Path(empty))
+            try:
+                if problem:
+                    raise InputError(f"run.packages: {problem}. Mend that command.")
+                return packages_in(Source("run.packages", output.read_bytes()))
+            except InputError as error:
+                log.warning(f"{error} The results are kept without its list.")
+                return {}
 
     def _run_selection(self, workspace: Workspace, benchmarks: Benchmarks) -> tuple[list[Submission], str]:
         """A pattern may match a part of a name that the harness's filter cannot see, such as a package."""

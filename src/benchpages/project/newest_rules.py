@@ -24,7 +24,7 @@ log = logging.getLogger(__name__)
 S = TypeVar("S", bound=Section)
 
 _CONFIG_FILES = (*OWN_FILES, asv_conf.FILE_NAME)
-_RULE_LISTS = ("benchmark_rules", "accepts", "breaks", "renames", "excludes", "boards")
+_RULE_LISTS = ("benchmark_rules", "accepts", "breaks", "notes", "renames", "excludes", "boards")
 # Paths, and the places of the store and the site, stay those of the checkout.
 _SETTINGS = ("threshold", "branches")
 _SITE_SETTINGS = ("title", "url", "project_url", "commit_url", "diff_url")

@@ -37,7 +37,7 @@ _LINES = [
 ]
 # Comments, a table's head, pip's options, and the project itself as pip (`-e`), npm and Go print it.
 _NO_PACKAGE = re.compile(r"$|[#/-]|[A-Z]:\\|Package\s+Version|[\w-]+\.[\w.-]+/\S+$")
-_LOCATION = re.compile(r"(?:[\w+.-]*://|\b(?:file|link|git|github):|[\w.-]+@[\w.-]+:)\S*")
+_LOCATION = re.compile(r"(?:[\w+.-]*://|\b(?:file|link|git|github):|[\w.-]+@[\w.-]+:)\S*(?<!\))")
 _COMMIT = re.compile(r"[@#]([0-9a-f]{12})[0-9a-f]{28}\b")
 
 
@@ -49,7 +49,7 @@ def read_packages(path: Path) -> dict[str, str]:
 
 def packages_in(source: Source) -> dict[str, str]:
     """Each package's version, by name."""
-    if re.match(r'\s*(?:\{|\[\s*[{\]"])', source.text):
+    if source.json_error or isinstance(source.document, dict | list):
         return packages_of(source, source.json)
     found, strays = [], []
     for number, line in enumerate(map(str.strip, source.text.split("\n")), 1):

@@ -3,6 +3,7 @@
 from benchpages.analysis.verdicts import Comparison, Row, RowVerdict
 from benchpages.ratios import change_text, share_text
 from benchpages.reports import markdown
+from benchpages.reports.packages import packages_json, packages_markdown, packages_text
 from benchpages.reports.wording import (
     SeriesNames,
     columns,
@@ -48,7 +49,8 @@ def comparison_report(comparison: Comparison, output: str, *, split: bool = Fals
 
 def comparison_json(comparison: Comparison) -> dict[str, object]:
     rows = [row_json(row) for row in comparison.rows]
-    return {"base": comparison.base, "head": comparison.head, "rows": rows, "notes": comparison.notes}
+    about = {"notes": comparison.notes, "packages": packages_json(comparison.packages)}
+    return {"base": comparison.base, "head": comparison.head, "rows": rows, **about}
 
 
 def row_json(row: Row) -> dict[str, object]:
@@ -103,7 +105,9 @@ def _verdict(row: Row) -> str:
 def _as_text(comparison: Comparison, split: bool) -> str:
     names = SeriesNames(row.series for row in comparison.rows)
     title = f"{short(comparison.base)} -> {short(comparison.head)}: {counts_text(comparison)}"
-    lines = [one_line(line) for line in (title, *comparison.notes)]
+    lines = [
+        one_line(line) for line in (title, *comparison.notes, packages_text(comparison.packages)) if line
+    ]
     for heading, rows in _groups(comparison.rows) if split else [("", comparison.rows)]:
         cells = [
             [
@@ -139,6 +143,7 @@ def _as_markdown(comparison: Comparison, split: bool, site_url: str) -> str:
     names = SeriesNames(row.series for row in comparison.rows)
     base, head = (markdown.code(short(side)) for side in (comparison.base, comparison.head))
     parts = [f"**{counts_text(comparison)}** from {base} to {head}", *map(markdown.escape, comparison.notes)]
+    parts += filter(None, [packages_markdown(comparison.packages)])
     if split:
         for heading, rows in _groups(comparison.rows):
             parts += [f"### {heading}", rows_table(rows, names, site_url)]

@@ -13,6 +13,7 @@ from benchpages.config.rules import exact_pattern
 from benchpages.config.site import SiteSettings
 from benchpages.reports import markdown
 from benchpages.reports.comparison import counts_text, rows_table
+from benchpages.reports.packages import packages_markdown
 from benchpages.reports.pull_request_data import Base, Report
 from benchpages.reports.wording import SeriesNames, short
 from benchpages.text import counted
@@ -113,6 +114,8 @@ def _opening(report: Report, site: SiteSettings) -> Iterator[str]:
         news = "no clear change" if "inconclusive" in comparison.counts else "no change"
         yield f"**{title}: {news}** in {sides}: {counts}.{charts}"
     yield from (markdown.escape(note[:MAX_NOTE_LENGTH]) for note in report.notes[:MAX_NOTES])
+    if report.packages and any(map(_group, report.rows)):
+        yield packages_markdown(report.packages)
 
 
 def _commit(commit: str, site: SiteSettings) -> str:

@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 import msgspec
 from msgspec import Meta, Struct
 
+from benchpages.analysis.packages import PackageChange
 from benchpages.analysis.verdicts import Comparison, Row
 from benchpages.config.ci import DEFAULT_REPORT_NAME, REPORT_NAME_PATTERN
 from benchpages.errors import InputError
@@ -36,12 +37,12 @@ class Report(Struct, frozen=True, kw_only=True):
     bases: list[Base]
     rows: list[Row]
     notes: tuple[str, ...] = ()
+    packages: tuple[PackageChange, ...] = ()
 
     @property
     def comparison(self) -> Comparison:
-        return Comparison(
-            self.bases[0].commit if self.bases else "the base", self.head, self.rows, self.notes
-        )
+        base = self.bases[0].commit if self.bases else "the base"
+        return Comparison(base, self.head, self.rows, self.notes, self.packages)
 
 
 def save_report(report: Report, path: Path) -> None:
