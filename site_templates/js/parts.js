@@ -14,7 +14,7 @@ export function pointText(point, unit) {
 }
 
 /** A long name wraps between its parts. */
-export const breakable = (name) => name.split(/(?<=[./]|::)/).map((part) => [part, el("wbr")]);
+export const breakable = (name) => name.split(/(?<=[./_]|::)/).map((part) => [part, el("wbr")]);
 
 export function setTitle(text) {
   document.title = `${text} · ${site.title}`;
@@ -23,18 +23,20 @@ export function setTitle(text) {
 export function seriesLink(series, table, { place = table.label, sha, remark } = {}) {
   const short = shortName(series.benchmark);
   const metric = !["time", "value"].includes(series.metric) && series.metric;
+  const details = joined(remark, paramsText(series.params), metric, place, moduleOf(series.benchmark, short));
   return el(
     "a.name",
     { href: seriesUrl(series, table, sha), title: seriesName(series) },
     el("b", breakable(short)),
-    el("small", joined(remark, paramsText(series.params), metric, place, moduleOf(series.benchmark, short))),
+    el("small", breakable(details)),
   );
 }
 
+export const changeText = ({ text, state }) => (state === "unconfirmed" ? `${text}?` : text);
+
 export function changePill(change) {
   const kind = { open: change.verdict, unconfirmed: "unconfirmed" }[change.state] ?? "";
-  const doubt = change.state === "unconfirmed" ? "?" : "";
-  return el(`span.pill.${kind}`, { title: change.state }, change.text + doubt);
+  return el(`span.pill.${kind}`, { title: change.state }, changeText(change));
 }
 
 // What moves a series without being a change of the code.

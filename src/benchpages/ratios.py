@@ -9,7 +9,7 @@ _LARGEST = 1e9
 
 
 def change_text(before: float | None, after: float | None) -> str:
-    """`+12.5%`, `×3.1`, `from 0`. The sign is that of the difference, also for negative values."""
+    """`+12.5%`, `×3.1`, `÷250`, `from 0`. The sign is that of the difference, also for negative values."""
     if before is None or after is None:
         return ""
     if before == after:
@@ -21,6 +21,9 @@ def change_text(before: float | None, after: float | None) -> str:
         return "from about 0"
     if share >= 1 and before > 0:
         return f"×{share + 1:,.{1 if share < 99 else 0}f}"
+    # As a share this would read -100%, which is a fall to zero.
+    if share < -0.99 and before > after > before / _LARGEST:
+        return f"÷{before / after:,.0f}"
     return f"{share:+.1%}"
 
 
@@ -43,7 +46,7 @@ def ratio_in_words(ratio: float | None, worse: bool, unit: str = "") -> str:
     share = _stated_share(ratio)
     if share is None:
         return word
-    size, sign = (share + 1, "×") if share >= 1 else (share * 100, "%")
+    size, sign = (share + 1, "×") if share >= 0.995 else (share * 100, "%")
     return f"{size:,.{1 if size < 9.95 else 0}f}{sign} {word}"
 
 

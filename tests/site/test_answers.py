@@ -14,7 +14,8 @@ def test_the_worst_open_regression_leads_and_an_accepted_one_is_not_red(tangle, 
     assert user.texts("h1")[0].startswith("2 open regressions")
     cards = [title for title in user.texts(".event h2") if not title.startswith("Failing")]
     assert cards == [f"Change {WORST}", f"Change {LATEST}"]
-    assert re.findall(r"Change \d+", tangle.repo.run("changes").out)[:2] == cards
+    listed = tangle.repo.run("changes").out.partition("Open regressions:")[2]
+    assert re.findall(r"Change \d+", listed)[:2] == cards
     names = user.texts("#list b")
     assert (sorted(names[:2]), names[2]) == (["broken", "copy"], "ours")
     assert user.page.locator(".entry", has_text="known").locator(".pill").count() == 0
@@ -124,8 +125,18 @@ def test_no_name_or_figure_is_cut_off(tangle, visit):
         for address in ("index.html", "changes.html#state=all", "compare.html#base=v2&head=v3"):
             page = user.open(address)
             assert "1,000 ops/s → 780 ops/s" in user.unfold().inner_text("main")
-            assert page.eval_on_selector_all(".name b, .figure, .delta", cut) == []
+            assert page.eval_on_selector_all(".name b, .figure, .delta, .heads > *", cut) == []
             assert page.evaluate("document.documentElement.scrollWidth") <= width
+
+
+def test_of_many_suspects_those_that_fit_every_series_are_marked(repo, tmp_path, visit):
+    commits = repo.commits(20)
+    repo.push_history(commits, {"dense": [1] * 10 + [2] * 10, "sparse": [1] * 7 + [None] * 4 + [2] * 9})
+    user = visit(published(repo, commits, tmp_path / "site"), width=360)
+    user.click(
+        user.open("changes.html").get_by_text("Any of 5 commits may be the cause; 1 fits every series")
+    )
+    assert user.texts(".suspects li:has(.pill) a") == [commits[10][:8]]
 
 
 def test_markdown_of_many_rows_fits_a_comment_and_says_what_it_left_out(repo, tmp_path, visit):

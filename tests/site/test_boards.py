@@ -3,7 +3,7 @@
 import json
 from xml.etree import ElementTree
 
-from support.sites import SITE_URL, configure, published
+from support.sites import SITE_URL, configure, published, store
 
 
 def picture(site, path):
@@ -66,3 +66,36 @@ def test_a_harness_s_groups_get_a_board_with_no_config(repo, tmp_path):
     texts = picture(site, "boards/groups/parse-json.svg")
     assert (texts[0], texts[3::2]) == ("Parse / JSON", ["100 ms", "300 ms"])
     assert "board.html#name=groups" in (site.folder / "index.html").read_text(encoding="utf-8")
+
+
+def test_a_crowded_chart_is_a_warning_and_its_picture_has_the_page_s_series_in_order(repo, tmp_path, visit):
+    commits, sizes = repo.commits(3), ["1 MB", "4 kB", "16 MB", "64 kB", "512", "none"]
+    for at, commit in enumerate(commits):
+        repo.git("tag", f"v{at}", commit)
+    repo.git("push", "--quiet", "--tags")
+    configure(repo, '[[board]]\ntitle = "B"\n[[board.chart]]\nbenchmarks = "copy"\nkind = "releases"\n')
+    results = [{"benchmark": "copy", "params": {"size": size}, "value": 1} for size in sizes]
+    skipped = [{**one, "value": None, "status": "skipped"} for one in results]
+    store(
+        repo,
+        [
+            {"commit": commit, "machine": machine, "results": results if at else skipped}
+            for at, commit in enumerate(commits)
+            for machine in "ab"
+        ],
+    )
+    assert "only 10 of its 12 series are drawn" in repo.run("publish", "-o", tmp_path / "site").err
+    site = published(repo, commits, tmp_path / "site")
+    user = visit(site, width=360)
+    page = user.open("board.html")
+    order = ["512", "4 kB", "64 kB", "1 MB", "16 MB"]
+    expected = [f"size={size} · {machine}" for size in order for machine in "ab"]
+    texts = picture(site, "boards/b/copy.svg")
+    assert user.texts(".key") == expected == [text for text in texts if text.startswith("size=")]
+    for shown in (texts, user.texts(".drawing text")):
+        assert [text for text in shown if text.startswith("v") and text[1].isdigit()] == ["v1", "v2"]
+    # On a phone, every row's figure stands under its head.
+    ends = page.eval_on_selector_all(
+        ".panel .figure:nth-child(2)", "(cells) => cells.map((cell) => cell.getBoundingClientRect().right)"
+    )
+    assert len(set(ends)) == 1

@@ -148,9 +148,10 @@ def test_what_fails_on_both_sides_is_not_unchanged_and_an_upgrade_can_be_crossed
 
 def test_the_browser_words_a_ratio_as_python_does(story, visit):
     chance = random.Random(2)
-    pairs = [(0, 5), (5, 0), (0, 0), (-2, 5), (-2, -4), (1e-300, 1), (1, 2), (2, 1)]
+    pairs = [(0, 5), (5, 0), (0, 0), (-2, 5), (-2, -4), (1e-300, 1), (1, 2), (2, 1), (1, 1.997), (500, 2)]
     pairs += [(1.5, 1.5 * math.exp(chance.gauss(0, spread))) for spread in (0.01, 0.3, 5) for _ in range(100)]
     cases = [(*pair, chance.random() < 0.5, chance.choice(["s", "B", "ops/s", "s/token"])) for pair in pairs]
+    assert (change_text(500, 2), ratio_in_words(1.997, True)) == ("÷250", "2.0× worse")
     worded = """async (cases) => {
         const { signedChange, changeInWords, shareText } = await import("js/ratios.js");
         return cases.map((one) => [
@@ -165,3 +166,12 @@ def test_the_browser_words_a_ratio_as_python_does(story, visit):
         ]
         for before, after, worse, unit in cases
     ]
+
+
+def test_a_row_s_noise_is_the_one_on_its_chart(story, visit):
+    user = visit(story)
+    user.open("compare.html", {"base": story.commits[30], "head": story.commits[31]})
+    row = user.unfold().locator(".compared", has_text="noise ±").first
+    noise = row.locator(".delta small").inner_text().removeprefix("noise ")
+    user.click(row.locator("a"))
+    assert noise in user.texts("td.figure")

@@ -91,3 +91,15 @@ def test_one_lucky_run_at_the_release_does_not_make_a_trend(repo, tmp_path):
     repo.push_history(commits, series)
     badge = published(repo, commits, tmp_path / "site").folder / "badges/trend.svg"
     assert "<title>since v1: no clear change</title>" in badge.read_text(encoding="utf-8")
+
+
+def test_a_jump_in_the_newest_run_is_told_apart_from_the_trend(repo, tmp_path, visit):
+    chance, commits = random.Random(1), repo.commits(30)
+    values = [chance.gauss(4 if at == 29 else 1, 0.01) for at in range(30)]
+    repo.push_history(commits, {"a": values, "b": [1] * 30})
+    user = visit(published(repo, commits, tmp_path / "site"))
+    page = user.open("index.html")
+    assert user.texts(".trend .big") == ["No clear change"]
+    user.click(page.get_by_role("link", name="2.0× worse, if the newest jumps last"))
+    assert user.texts(".event .pill") == ["4.0× slower?"]
+    assert user.open("benchmark.html", {"name": "a"}).get_by_text("4.0× slower?").count() > 1

@@ -1,5 +1,6 @@
 // What explains a history: levels, changes, budgets and tags.
 import { sizeOf } from "../format.js";
+import { changeText } from "../parts.js";
 
 const CHARACTER_WIDTH = 6.6;
 const LINE_HEIGHT = 15;
@@ -9,11 +10,11 @@ const MOST_LINES_WITH_LEVELS = 12;
 const LEAST_POINTS_WITH_LEVELS = 16;
 
 /** `frame` places things: `xOf(commit)`, `pixelOf(x)`, `pixelOfValue(y)`, `y`, `width`, and the `first` and `last` commit in view. */
-export function annotations(catalog, lines, frame) {
+export function annotations(catalog, lines, frame, milestones) {
   return {
     levels:
       lines.length > MOST_LINES_WITH_LEVELS ? [] : lines.flatMap((line) => levels(catalog, line, frame)),
-    changes: changes(catalog, lines, frame),
+    changes: changes(catalog, lines, frame, milestones),
     budgets: budgets(lines, frame),
     tags: spaced(tags(catalog, frame).reverse(), frame).filter(({ text }) => text),
   };
@@ -45,8 +46,8 @@ function levels({ commits }, { number: line, colour, dash, series, shown }, { xO
   });
 }
 
-function changes({ commits }, lines, frame) {
-  const { xOf, y, first, last } = frame;
+function changes({ commits }, lines, frame, milestones) {
+  const { xOf, y, first, last, pixelOf, pixelOfValue } = frame;
   const found = lines.flatMap(({ number, series }) =>
     series.changes.map((change) => ({ ...change, line: number })),
   );
@@ -60,9 +61,12 @@ function changes({ commits }, lines, frame) {
       y2: y.clamp(after),
       top: y.clamp(Math.max(before, after)),
       colour: `var(--${state === "unconfirmed" ? "unsure" : { regression: "bad", improvement: "good" }[verdict]})`,
-      text: state === "unconfirmed" ? `${text}?` : text,
+      text: changeText({ text, state }),
     }));
-  return spaced(marks, frame, MOST_LABELS);
+  // A label stands a line above its value, and a milestone's mark hangs from the top of the chart.
+  const top = pixelOfValue(y.domain[1]) - 1.5 * LINE_HEIGHT;
+  const icons = milestones.map(({ x }) => ({ left: pixelOf(x) - 8, right: pixelOf(x) + 8, y: top }));
+  return spaced(marks, frame, MOST_LABELS, icons);
 }
 
 /** A tag on a commit that was not measured stands at the first one after it that was. */
@@ -80,8 +84,8 @@ function tags(catalog, { xOf, first, last }) {
   return [...placed, ...own].sort((a, b) => a.x - b.x);
 }
 
-/** Blanks the text of each mark that would run into an earlier one, and keeps text inside the chart. */
-function spaced(marks, { pixelOf, pixelOfValue, width }, most = Infinity) {
+/** Blanks the text of each mark that would run into an earlier one or an obstacle, and keeps text inside the chart. */
+function spaced(marks, { pixelOf, pixelOfValue, width }, most = Infinity, obstacles = []) {
   const taken = [];
   return marks.map((mark) => {
     const [x, size] = [pixelOf(mark.x), Math.min(mark.text.length * CHARACTER_WIDTH, 110)];
@@ -94,7 +98,7 @@ function spaced(marks, { pixelOf, pixelOfValue, width }, most = Infinity) {
     };
     const hits = (other) =>
       box.left < other.right && other.left < box.right && Math.abs(box.y - other.y) < LINE_HEIGHT;
-    if (taken.length >= most || taken.some(hits)) return { ...mark, align, text: "" };
+    if (taken.length >= most || [...obstacles, ...taken].some(hits)) return { ...mark, align, text: "" };
     taken.push(box);
     return { ...mark, align };
   });

@@ -39,8 +39,9 @@ export async function drawReleases(element, catalog, lines) {
   const all = [...catalog.releases, ...(catalog.releases.at(-1)?.[1] === newest ? [] : [["newest", newest]])];
   const pointAt = ({ points }, at) =>
     points.findLast(({ commit }) => commit.index <= all[at][1] && commit.index > (all[at - 1]?.[1] ?? -1));
+  const isDrawn = (point) => [OK, FAILED].includes(point?.status);
   const chosen = [...all.keys()]
-    .filter((at) => lines.some((line) => pointAt(line, at)))
+    .filter((at) => lines.some((line) => isDrawn(pointAt(line, at))))
     .slice(-MOST_RELEASES);
   if (!chosen.length) return null;
   const width = GROUP_WIDTH / lines.length;
@@ -48,8 +49,9 @@ export async function drawReleases(element, catalog, lines) {
     line.inView = chosen.flatMap((at, place) => {
       const point = pointAt(line, at);
       const x = place - GROUP_WIDTH / 2 + width * (line.number + 0.5);
-      const isDrawn = [OK, FAILED].includes(point?.status);
-      return isDrawn ? [{ ...point, x, series: line.series, label: `${all[at][0]} · ${line.label}` }] : [];
+      return isDrawn(point)
+        ? [{ ...point, x, series: line.series, label: `${all[at][0]} · ${line.label}` }]
+        : [];
     });
   const valued = lines.flatMap((line) =>
     line.inView.filter(({ status }) => status === OK).map((point) => ({ line, point })),

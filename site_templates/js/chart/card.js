@@ -2,11 +2,13 @@
 import { OK } from "../data/tiles.js";
 import { el } from "../dom.js";
 import { day, joined, shortHash } from "../format.js";
-import { changePill, paged, pointText } from "../parts.js";
+import { breakable, changePill, paged, pointText } from "../parts.js";
 import { shareText } from "../ratios.js";
 import { spotlight } from "./plot.js";
 
 const LEGEND_ROWS = 12;
+// On a phone, a label of this many characters still fits beside its figures.
+const SHORT_LABEL = 12;
 const KEYS = "Arrow keys move along the points, Enter pins one, plus and minus zoom.";
 
 const HINTS = {
@@ -17,7 +19,7 @@ const HINTS = {
 
 /** `view.urlOf(series)` is where a line's label leads, if anywhere. */
 export function panelCard({ title, lines, left }, id, view) {
-  const { kind, baselineName } = view;
+  const { kind, baselineName, toSeeMore = "Filter or split to see them." } = view;
   const { better } = lines[0].series ?? lines[0].members[0];
   const attributes = {
     tabindex: 0,
@@ -37,7 +39,7 @@ export function panelCard({ title, lines, left }, id, view) {
     el("small", remarks, el("span.scale-note")),
     el("small.hint", HINTS[kind]),
   );
-  const unseen = left > 0 && el("p.more", `${left} more series are not drawn. Filter or split to see them.`);
+  const unseen = left > 0 && el("p.more", `${left} more series are not drawn. ${toSeeMore}`);
   return el("section.card.panel", header, chart, kind in HINTS && legend(lines, chart, view), unseen);
 }
 
@@ -74,7 +76,7 @@ function legend(lines, chart, { kind, baselines, urlOf }) {
   const [body, more] = paged(el("tbody"), lines, row, LEGEND_ROWS);
   return [
     el(
-      "table.plain",
+      `table.plain.${lines.some(({ label }) => label.length > SHORT_LABEL) ? "long-labels" : ""}`,
       el("thead", el("tr", el("th", { scope: "col" }, "Series"), heads.slice(0, columns).map(head))),
       body,
     ),
@@ -94,7 +96,7 @@ function key({ colour, dash, label, series, points }, href) {
   });
   const content = [
     el("svg.swatch", { "aria-hidden": "true" }, path),
-    el("span", label, remark && el("small", remark)),
+    el("span", breakable(label), remark && el("small", remark)),
   ];
   return href
     ? el("a.key", { href, title: `Show only ${label}` }, content)

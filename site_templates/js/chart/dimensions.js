@@ -4,20 +4,6 @@ import { groupBy } from "../dom.js";
 import { isUnnamed, joined, paramValue, shortName } from "../format.js";
 
 const natural = new Intl.Collator("en", { numeric: true });
-const SIZE = /^(\d[\d_,]*\.?\d*(?:e[+-]?\d+)?) ?([kmgt]?)(i?)(b?)$/i;
-const DURATION = /^(\d+\.?\d*) ?(ns|us|µs|ms|s)$/;
-const SECONDS = { ns: 1e-9, us: 1e-6, µs: 1e-6, ms: 1e-3, s: 1 };
-
-/** The number that a param's value stands for: `1_000`, `4 kB`, `16MiB`, `10k`, `5 ms`. Otherwise NaN. */
-export function magnitude(value) {
-  const text = paramValue(value);
-  const [, digits, prefix, binary] = SIZE.exec(text) ?? [];
-  const power = prefix ? "kmgt".indexOf(prefix.toLowerCase()) + 1 : 0;
-  const plain = digits?.replace(/_|,(?=\d{3}\b)/g, "");
-  if (digits) return Number(plain) * (binary ? 1024 : 1000) ** power;
-  const [, amount, unit] = DURATION.exec(text) ?? [];
-  return amount ? amount * SECONDS[unit] : Number(text || NaN);
-}
 
 /**
  * The series of some benchmarks. Each gets its table, an id, and `values`: by the key that a filter has in the URL.
@@ -33,7 +19,8 @@ export function seriesOf(catalog, entries) {
       ["machine", table.machine],
       ...table.env.map(([key, value]) => [`e.${key}`, value]),
     ]);
-    const whole = { ...series, benchmark: entry.name, table, values, id: `${table.key}.${series.slot}` };
+    const id = `${table.key}.${series.slot}`;
+    const whole = { ...series, benchmark: entry.name, magnitudes: entry.magnitudes, table, values, id };
     return series.units ? byUnit(whole) : [whole];
   };
   return entries.flatMap((entry) => entry.series.flatMap((series) => expand(entry, series)));
@@ -66,14 +53,13 @@ function isIdle(key, keys, series) {
 }
 
 /** A param's numbers by their size, then words. Elsewhere a number is a version: 3.9 comes before 3.13. */
-function ordered(values, isParam) {
-  const sizes = new Map(values.map((value) => [value, isParam ? magnitude(value) : NaN]));
-  const isWord = (value) => Number.isNaN(sizes.get(value));
+function ordered(values, magnitudeOf) {
+  const isWord = (value) => Number.isNaN(magnitudeOf(value));
   return values.sort(
     (a, b) =>
       (b === "time") - (a === "time") ||
       isWord(a) - isWord(b) ||
-      sizes.get(a) - sizes.get(b) ||
+      magnitudeOf(a) - magnitudeOf(b) ||
       natural.compare(a, b),
   );
 }
@@ -85,16 +71,19 @@ export function dimensionsOf(series) {
   const keys = [...new Set(series.flatMap((one) => [...one.values.keys()]))].sort(
     (a, b) => rank(a) - rank(b),
   );
+  const magnitudes = new Map([...new Set(series.map((one) => one.magnitudes))].flat());
   return keys.map((key) => {
+    const magnitudeOf = (value) => (key.startsWith("p.") ? (magnitudes.get(value) ?? NaN) : NaN);
     const found = [...new Set(series.map((one) => valueAt(one, key)))];
     // Benchmarks stay in the order that they were asked for.
-    const values = key === "benchmark" ? found : ordered(found, key.startsWith("p."));
+    const values = key === "benchmark" ? found : ordered(found, magnitudeOf);
     const name = key.replace(/^[pe]\./, "");
     const labelOf = labeller(values, key === "benchmark" ? shortName : shortValue);
     const bare = key === name || isUnnamed(name);
     const describe = (value) =>
       bare ? labelOf(value) : `${name}${key.startsWith("p.") ? "=" : " "}${labelOf(value)}`;
-    return { key, name, values, labelOf, describe, offered: values.length > 1 && !isIdle(key, keys, series) };
+    const offered = values.length > 1 && !isIdle(key, keys, series);
+    return { key, name, values, labelOf, magnitudeOf, describe, offered };
   });
 }
 

@@ -50,7 +50,7 @@ export async function drawHistory(element, catalog, lines, { peers, byDate, last
     milestones: milestoneRules(milestones),
     failures: failureMarks(lines),
     ...lineMarks(lines, y, pixelOf, options.withBand),
-    ...annotations(catalog, lines, frame),
+    ...annotations(catalog, lines, frame, milestones),
   };
   const drawn = await plot(element, "history", { x, y, datasets });
   const spots = spotsOf(lines, drawn, y);

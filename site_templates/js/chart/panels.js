@@ -34,7 +34,7 @@ export function usualSplit(shown, dimensions, view) {
 /** The whole powers of ten between the lowest and the highest line of the worst panel. */
 function decades(groups) {
   const span = ({ members }) => {
-    const values = members.map(({ levels }) => levels.at(-1)?.[2]).filter((value) => value > 0);
+    const values = members.map(({ latest }) => latest).filter((value) => value > 0);
     return values.length && Math.floor(Math.log10(Math.max(...values) / Math.min(...values)));
   };
   return Math.max(...groups.map(span));

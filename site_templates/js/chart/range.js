@@ -1,5 +1,6 @@
 // Which commits a history shows, and where each stands.
 import { findCommit, previousCommit } from "../data/catalog.js";
+import { SKIPPED } from "../data/tiles.js";
 import { shortHash } from "../format.js";
 import { state, update } from "../state.js";
 import { extent } from "./scales.js";
@@ -7,11 +8,12 @@ import { extent } from "./scales.js";
 // A link to a commit of a longer history opens on this many commits around it.
 const FOCUS = 120;
 
-/** The indexes of the charted commits that some line has a point at, in order. */
+/** The indexes of the charted commits that some line has a value or a failure at, in order. */
 export function commitsOf(lines) {
   const indexes = new Set();
   for (const { points } of lines)
-    for (const { commit, aside } of points) if (!aside) indexes.add(commit.index);
+    for (const { commit, aside, status } of points)
+      if (!aside && status !== SKIPPED) indexes.add(commit.index);
   return [...indexes].sort((a, b) => a - b);
 }
 

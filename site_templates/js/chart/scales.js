@@ -1,6 +1,5 @@
 // The range and ticks of the axes.
 import { day, readable, shortHash, unitFor } from "../format.js";
-import { magnitude } from "./dimensions.js";
 
 // The least range, as a share of the largest value, so that jitter looks flat.
 const LEAST_SPAN = 0.2;
@@ -131,9 +130,9 @@ export function wordAxis(labels) {
 }
 
 /** Numbers and sizes keep their distances, on a log scale if they are far apart. `values` are in order. */
-export function paramAxis(values, labelOf) {
+export function paramAxis(values, { labelOf, magnitudeOf }) {
   const labels = values.map(labelOf);
-  const ticks = values.map(magnitude);
+  const ticks = values.map(magnitudeOf);
   if (!ticks.every(Number.isFinite) || new Set(ticks).size < ticks.length)
     return { ...wordAxis(labels), place: (value) => values.indexOf(value) };
   const [low, high] = extent(ticks);

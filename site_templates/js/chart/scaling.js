@@ -15,7 +15,7 @@ export async function drawScaling(element, catalog, lines, { along }) {
   if (!present.size) return null;
   const x = paramAxis(
     along.values.filter((value) => present.has(value)),
-    along.labelOf,
+    along,
   );
   for (const line of lines) {
     const place = (point) => ({

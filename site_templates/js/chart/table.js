@@ -1,6 +1,6 @@
 // One dimension against another: each cell has its series' value and last change.
 import { wrapped } from "../format.js";
-import { pointText } from "../parts.js";
+import { changeText, pointText } from "../parts.js";
 import { valueAt } from "./dimensions.js";
 import { CHARACTER_WIDTH, plotRows } from "./plot.js";
 
@@ -56,13 +56,11 @@ function heads(labels, most, lines) {
 }
 
 function contentOf(point, commit) {
-  const change = point?.series.changes.findLast(
-    ({ at, state }) => state !== "unconfirmed" && !(at > commit?.index),
-  );
-  const colour = change?.state === "open" && COLOURS[change.verdict];
+  const change = point?.series.changes.findLast(({ at }) => !(at > commit?.index));
+  const colour = { open: COLOURS[change?.verdict], unconfirmed: "unsure" }[change?.state];
   return {
     text: point ? pointText(point, point.series.unit) : "–",
-    change: change?.text ?? "",
+    change: change ? changeText(change) : "",
     colour: `var(--${colour || "muted"})`,
     wash: `var(--${colour ? `${colour}-wash` : "raised"})`,
   };

@@ -115,6 +115,7 @@ async function drawSection(catalog, section) {
       last,
       loaded: last,
       heading: "h3",
+      toSeeMore: "Open the chart to filter them.",
       urlOf: (series) => seriesUrl(series, series.table),
     });
     Object.assign(section.open, {

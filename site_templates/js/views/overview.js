@@ -66,7 +66,10 @@ function tree(entries, row) {
       failing && `${failing} failing`,
       regressed && `${regressed} with an open regression`,
     );
-    const summary = [group, el("span.count", joined(counted(members.length, "benchmark"), troubles))];
+    const summary = [
+      el("span", breakable(group)),
+      el("span.count", joined(counted(members.length, "benchmark"), troubles)),
+    ];
     return fold("", summary, rows, open);
   };
   return paged(el("div"), [...groupBy(entries, (entry) => entry.group)], branch, MOST_OPEN);
@@ -91,7 +94,7 @@ function entryRow(entry, listing, group) {
   }, ignoreMissing);
   return el(
     "li.entry",
-    el("a.name", { href, title: entry.name }, el("b", breakable(short)), el("small", details)),
+    el("a.name", { href, title: entry.name }, el("b", breakable(short)), el("small", breakable(details))),
     chart,
     el("span.figure", entry.value),
     el(

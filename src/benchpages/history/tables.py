@@ -179,14 +179,14 @@ def _sparse_matrices(columns: Iterable[Column], shape: tuple[int, int]) -> tuple
 
 
 @lru_cache(maxsize=2**12)
-def _natural(text: str) -> tuple[tuple[str, int], ...]:
+def natural_order(text: str) -> tuple[tuple[str, int], ...]:
     """Sorts `n=9` before `n=10`."""
     return tuple((words, int(digits or -1)) for words, digits in re.findall(r"(\D*)([0-9]{0,18})", text))
 
 
 def _order(label: Label) -> tuple[Any, ...]:
-    params = [(key, _natural(value), value) for key, value in label.params]
-    return _natural(label.benchmark), label.benchmark, label.metric, params
+    params = [(key, natural_order(value), value) for key, value in label.params]
+    return natural_order(label.benchmark), label.benchmark, label.metric, params
 
 
 def _newest_labels(labels: Indexes, status: NDArray[np.int8], on_line: NDArray[np.bool_]) -> Indexes:

@@ -153,7 +153,9 @@ def _table() -> Any:
         cells.mark_rect(stroke=SURFACE, strokeWidth=3, cornerRadius=6).encode(
             *place, alt.Fill("wash:N", scale=None)
         ),
-        cells.mark_text(color=TEXT, fontSize=13, fontWeight=600, dy=-7).encode(*place, text="text:N"),
+        cells.mark_text(
+            color=TEXT, fontSize=13, fontWeight=600, dy=alt.ExprRef("datum.change ? -7 : 0")
+        ).encode(*place, text="text:N"),
         cells.mark_text(fontSize=11, dy=9).encode(*place, COLOUR, text="change:N"),
     )
 

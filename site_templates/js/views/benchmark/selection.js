@@ -73,8 +73,8 @@ function narrowing(shown, dimensions, filters) {
   const free = dimensions.filter(({ key }) => !filters.has(key) && key !== "benchmark");
   if (!free.length) return null;
   const isOpen = ({ state: kind, verdict }) => kind === "open" && verdict === "regression";
-  const trouble = ({ changes, levels }) =>
-    Math.max(levels.length ? 0 : -1, ...changes.filter(isOpen).map(sizeOf));
+  const trouble = ({ changes, latest }) =>
+    Math.max(latest === null ? -1 : 0, ...changes.filter(isOpen).map(sizeOf));
   const notable = shown.toSorted((a, b) => trouble(b) - trouble(a));
   // The dimension with the most values that still fit is left for the lines.
   const worth = ({ key }) => (distinct(shown, [key]) <= most ? distinct(shown, [key]) : 0);

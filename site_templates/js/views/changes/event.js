@@ -14,6 +14,10 @@ export function eventCard(catalog, event, rows) {
   const suspects = before ? last.position - before.position : 0;
   const scope = `${event.at} ${event.changes[0].kind} ${event.note}`;
   const latestStart = end("from", Math.max);
+  // The commits that are among the suspects of every row, which are the likeliest cause.
+  const shared = [latestStart, end("at", Math.min)].map((at) => catalog.commits[at]?.position);
+  const likely = shared[1] - shared[0] > 0 && shared[1] - shared[0] < suspects ? shared : [0, 0];
+  const fitting = likely[1] - likely[0];
   const row = (change) => changeRow(catalog, change, { latestStart });
   const kindOf = ({ benchmark, metric, kind, reason, table }) =>
     JSON.stringify([benchmark ?? [reason, table], metric, kind]);
@@ -48,8 +52,9 @@ export function eventCard(catalog, event, rows) {
     suspects > 1 &&
       fold(
         "",
-        `Any of ${counted(suspects, "commit")} may be the cause`,
-        () => suspectList(event, before, last),
+        `Any of ${counted(suspects, "commit")} may be the cause` +
+          (fitting ? `; ${fitting} ${fitting === 1 ? "fits" : "fit"} every series` : ""),
+        () => suspectList(event, before, last, likely),
         false,
         scope,
       ),
@@ -57,9 +62,17 @@ export function eventCard(catalog, event, rows) {
   );
 }
 
-function suspectList(event, before, last) {
-  const item = ([, sha, subject]) =>
-    el("li", el("a.hash", { href: sourceUrl(sha) || commitUrl(sha) }, shortHash(sha)), subject);
+function suspectList(event, before, last, [likelyAfter, likelyUpTo]) {
+  const item = ([position, sha, subject]) =>
+    el(
+      "li",
+      el("a.hash", { href: sourceUrl(sha) || commitUrl(sha) }, shortHash(sha)),
+      el(
+        "span",
+        subject,
+        position > likelyAfter && position <= likelyUpTo && [" ", el("span.pill", "fits every series")],
+      ),
+    );
   const listed = event.suspects.filter(
     ([position]) => position > before.position && position <= last.position,
   );

@@ -79,7 +79,7 @@ function pairRow(pair, sha, showPlace) {
   const remark =
     pair.reason ||
     (isMasked && "the runs around these two show the opposite") ||
-    (noise > 0 && `${verdict === "inconclusive" ? "within " : ""}noise ${shareText(noise, "±")}`);
+    (noise === null ? "too few runs to know its noise" : noise > 0 && `noise ${shareText(noise, "±")}`);
   return el(
     "li.change.compared",
     seriesLink(series, table, { place: showPlace ? table.label : "", sha }),

@@ -1,6 +1,7 @@
 // Looks verdicts up in what `benchpages/site/views/compare.py` published. Nothing is estimated here.
 import { load, memoized } from "../../data/load.js";
 import { ABSENT, FAILED, OK } from "../../data/tiles.js";
+import { shareText } from "../../ratios.js";
 
 /** What is known of one table's series, with the command's own words. */
 export async function loadKnowledge(catalog, table) {
@@ -34,7 +35,6 @@ export function byEstimates(known, { series, before, after }, columns) {
       isApart: true,
     };
   const [base, head] = columns.map((column) => estimateAt(known, series.slot, column));
-  const noise = known.margin[series.slot];
   if (head.low - base.high > base.tolerance) return { verdict: "regression", rise: head.low - base.low };
   if (base.low - head.high > head.tolerance) return { verdict: "improvement" };
   const isSame = Object.keys(base).every((field) => base[field] === head[field]);
@@ -46,7 +46,8 @@ export function byEstimates(known, { series, before, after }, columns) {
     };
   return {
     verdict: "unchanged",
-    noise,
+    margin: known.margin[series.slot],
+    noise: known.noise[series.slot],
     reason: exceeds(before, after, known.threshold[series.slot]) && known.words.withinNoise,
   };
 }
@@ -54,10 +55,10 @@ export function byEstimates(known, { series, before, after }, columns) {
 const exceeds = ({ value: a }, { value: b }, share) =>
   Math.abs(b - a) > share * Math.min(Math.abs(a), Math.abs(b));
 
-/** Of two tables, which no estimate joins: the two values must differ by more than either side's noise. */
+/** Of two tables, which no estimate joins: the two values must differ by more than one run of either may vary by. */
 export function byMargins(sides, { series, before, after }) {
   const largest = (share) => Math.max(...sides.map(({ known, series: { slot } }) => share(known, slot)));
-  const noise = largest((known, slot) => known.margin[slot] ?? known.cautiousMargin[slot]);
+  const margin = largest((known, slot) => known.margin[slot] ?? known.cautiousMargin[slot]);
   const isKnown = sides.every(({ known, series: { slot } }) => known.margin[slot] !== null);
   if (
     !exceeds(
@@ -67,12 +68,11 @@ export function byMargins(sides, { series, before, after }) {
     )
   )
     return { verdict: "unchanged" };
-  if (!exceeds(before, after, noise))
-    return isKnown
-      ? { verdict: "inconclusive", noise }
-      : { verdict: "inconclusive", reason: "it is too noisy, or has too few runs" };
+  const reason = isKnown && margin > 0 && `one run may vary by ${shareText(margin)}`;
+  if (!exceeds(before, after, margin))
+    return { verdict: "inconclusive", reason: reason || "it is too noisy, or has too few runs" };
   const isWorse = after.value > before.value === (series.better === "lower");
-  return { verdict: isWorse ? "regression" : "improvement", noise: isKnown ? noise : null };
+  return { verdict: isWorse ? "regression" : "improvement", reason };
 }
 
 // As `Standing` in `analysis/budgets.py`; negative under a `min`.
@@ -97,10 +97,10 @@ export function budgeted(known, pair, judged, ruling, columns) {
   return { ...ruling, verdict: "regression", reason, accepted: false };
 }
 
-const couldBeNoise = ({ before, after }, { verdict, reason, noise, isApart }) =>
+const couldBeNoise = ({ before, after }, { verdict, reason, margin, isApart }) =>
   verdict === "inconclusive"
     ? !isApart
-    : verdict === "unchanged" && (reason || (noise !== null && !exceeds(before, after, noise)));
+    : verdict === "unchanged" && (reason || (margin !== null && !exceeds(before, after, margin)));
 
 /** A verdict once the config's rules have had their say. */
 export function ruled(known, { series: { slot }, before, after }, judged, [base, head]) {

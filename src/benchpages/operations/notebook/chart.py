@@ -16,11 +16,13 @@ from benchpages.operations.changes import find_changes
 from benchpages.project.project import Project
 from benchpages.site import wording
 from benchpages.site.data.sheets import sheets_of
-from benchpages.site.views.board.charts import Member, varying_keys
+from benchpages.site.views.board.charts import Member, current, varying_keys
 from benchpages.site.views.board.lines import label_of
+from benchpages.site.views.board.picture import COLOURS, LOG_FACTOR
 from benchpages.units import readable
 
 Records = list[dict[str, Any]]
+_MOST_LABELS = 4
 _VERDICTS = alt.Scale(domain=["regression", "improvement"], range=["#bb2a24", "#14703f"])
 
 
@@ -35,7 +37,7 @@ def benchmark_chart(
     history, analysis = find_changes(project, branch, None)
     sheets = sheets_of(history, analysis, project.settings)
     members = [Member(sheet, row) for sheet in sheets for row in range(len(sheet.order))]
-    chosen = [one for one in members if wanted.selects(pattern, one.series)]
+    chosen = current([one for one in members if wanted.selects(pattern, one.series)])
     if not chosen:
         close = difflib.get_close_matches(pattern, {one.series.benchmark for one in members}, 3, 0.3)
         hint = f" The nearest names are: {', '.join(close)}." if close else ""
@@ -95,8 +97,13 @@ def _records(history: History, analysis: Analysis, member: Member) -> list[tuple
 def _panel(title: str, data: dict[str, Records]) -> Any:
     # As plain records, which Altair's limit of 5,000 rows does not apply to.
     points, levels, changes = (alt.Chart({"values": data[name]}) for name in ("points", "levels", "changes"))
-    x, y = alt.X("date:T", title=None), alt.Y("value:Q", title=title, scale=alt.Scale(zero=False))
-    colour = alt.Color("series:N", title=None, sort=None, legend=alt.Legend(labelLimit=360))
+    values = [point["value"] for point in data["points"]] or [0]
+    is_log = 0 < min(values) * LOG_FACTOR < max(values)
+    scale = alt.Scale(type="log") if is_log else alt.Scale(zero=False)
+    x, y = alt.X("date:T", title=None), alt.Y("value:Q", title=title, scale=scale, axis=alt.Axis(format="~s"))
+    is_crowded = len({point["series"] for point in data["points"]}) > COLOURS
+    colours = alt.Scale(scheme="tableau20" if is_crowded else "tableau10")
+    colour = alt.Color("series:N", title=None, sort=None, scale=colours, legend=alt.Legend(labelLimit=360))
     tooltip = ["series:N", "text:N", "commit:N", "subject:N", "date:T"]
     return alt.layer(
         points.mark_circle(size=18, opacity=0.5).encode(x, y, colour, tooltip=tooltip),
@@ -104,11 +111,13 @@ def _panel(title: str, data: dict[str, Records]) -> Any:
         changes.mark_rule(strokeWidth=2).encode(
             x, y, alt.Y2("before:Q"), alt.Stroke("verdict:N", scale=_VERDICTS, title=None), tooltip=tooltip
         ),
-        # Only the largest change of each commit is labelled, so that no label hides another.
+        # Only the largest changes are labelled, and one of each commit, so that labels seldom meet.
         changes.transform_window(
             rank="row_number()", groupby=["commit"], sort=[alt.SortField("size", "descending")]
         )
         .transform_filter("datum.rank == 1")
+        .transform_window(place="row_number()", sort=[alt.SortField("size", "descending")])
+        .transform_filter(f"datum.place <= {_MOST_LABELS}")
         .mark_text(dy=-9, fontWeight=600)
         .encode(x, y, text="text:N", tooltip=tooltip),
     ).properties(width=640, height=280)

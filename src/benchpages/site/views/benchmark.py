@@ -11,6 +11,7 @@ from benchpages.config.settings import Settings
 from benchpages.history.model import History
 from benchpages.site.data.files import Writing, figures, write_data
 from benchpages.site.data.sheets import Sheet
+from benchpages.site.magnitudes import magnitude
 from benchpages.site.views.changes import step_of
 
 SERIES_A_FILE = 128
@@ -41,7 +42,13 @@ def write_benchmarks(
     count = 1 << min(sum(map(len, series.values())) // SERIES_A_FILE, len(series) // 2).bit_length()
     files: list[list[object]] = [[] for _ in range(count)]
     for name, members in sorted(series.items()):
-        entry = {"name": name, "definition": history.definitions.get(name), "series": members}
+        entry: dict[str, object] = {
+            "name": name,
+            "definition": history.definitions.get(name),
+            "series": members,
+        }
+        values = sorted({value for one in members for _, value in one["params"]})
+        entry["magnitudes"] = [(value, size) for value in values if (size := magnitude(value)) is not None]
         if (pattern := exact_pattern(name)) != name:
             entry["pattern"] = pattern
         files[zlib.crc32(name.encode()) % count].append(entry)
@@ -62,5 +69,6 @@ def _series(sheet: Sheet, row: int) -> dict[str, Any]:
         "units": sheet.units.get(row),
         "breaks": sheet.breaks.get(row, ()),
         "live": bool(sheet.live[row]),
+        "latest": rounded(table.points.values[row, sheet.latest[row]], 2) if sheet.latest[row] >= 0 else None,
         "levels": [(first, last, rounded(value)) for first, last, value in sheet.analysis.levels[row]],
     }

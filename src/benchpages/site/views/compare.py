@@ -60,6 +60,7 @@ def _of_table(history: History, sheet: Sheet, policy: Policy) -> dict[str, objec
     return {
         "estimates": [estimates[starts[row] : starts[row + 1]] for row in order.tolist()],
         "threshold": rules.threshold.tolist(),
+        "noise": figures(found.noise[order]),
         "margin": figures(found.margin[order]),
         "cautiousMargin": np.fmax(cautious, LEAST_CAUTIOUS_MARGIN).round(2).tolist(),
         "muted": np.flatnonzero(~rules.alert).tolist(),

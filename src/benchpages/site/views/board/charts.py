@@ -2,21 +2,27 @@
 
 import logging
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from benchpages.config.boards import Board, BoardChart, ChartKind, listed
 from benchpages.history.model import History
+from benchpages.history.tables import natural_order
 from benchpages.model import Series
 from benchpages.site.data.files import Writing, digest, write_data
 from benchpages.site.data.sheets import Sheet
+from benchpages.site.magnitudes import magnitude
+from benchpages.site.wording import short_name
 
 log = logging.getLogger(__name__)
 
 GROUPS_TITLE = "Groups"
 _LONGEST_SLUG = 40
+# As many as the browser has styles for: ten colours, each with three dashes. Bars by release have no labels
+# of their own, and no dashes.
+MOST_SERIES = {"history": 30, "bars": 30, "releases": 10}
 
 
 class Member(NamedTuple):
@@ -86,26 +92,49 @@ def boards_of(history: History, sheets: list[Sheet], boards: Sequence[Board], wa
 
 def _chart(chart: BoardChart, title: str, path: str, members: list[Member], faults: list[str]) -> Chart:
     def matching(pattern: str) -> list[Member]:
-        found = _current([member for member in members if chart.selects(pattern, member.series)])
+        found = current([member for member in members if chart.selects(pattern, member.series)])
         if not found:
             faults.append(
                 f"`{pattern}` matches no series. Check it and the chart's filters against the site's names."
             )
         return found
 
-    chosen = list({one.id: one for pattern in listed(chart.benchmarks) for one in matching(pattern)}.values())
+    found = {one.id: one for pattern in listed(chart.benchmarks) for one in matching(pattern)}
+    chosen = _in_order(list(found.values()))
     baselines = matching(chart.baseline) if chart.baseline else []
+    names = {one.series.benchmark for one in baselines}
+    baseline = short_name(*names) if len(names) == 1 else chart.baseline
     if chart.kind not in ("table", "scaling"):
-        return Chart(title, path, chart.kind, chosen, baselines, chart.baseline)
+        count = max(Counter((one.series.metric, one.unit) for one in chosen).values(), default=0)
+        if count > MOST_SERIES[chart.kind]:
+            faults.append(
+                f"only {MOST_SERIES[chart.kind]} of its {count:,} series are drawn. "
+                "Narrow it with `params`, `machine` or `env`."
+            )
+        return Chart(title, path, chart.kind, chosen, baselines, baseline)
     columns, rows = _axes(chart, chosen, faults)
     if not columns or (chart.kind == "table" and not rows):
         if chosen:
             faults.append(f"too few params vary for a `{chart.kind}`, so it is drawn as bars.")
-        return Chart(title, path, "bars", chosen, baselines, chart.baseline)
-    return Chart(title, path, chart.kind, chosen, baselines, chart.baseline, columns, rows)
+        return Chart(title, path, "bars", chosen, baselines, baseline)
+    return Chart(title, path, chart.kind, chosen, baselines, baseline, columns, rows)
 
 
-def _current(members: list[Member]) -> list[Member]:
+def _in_order(members: list[Member]) -> list[Member]:
+    """As the page has them: by benchmark, then by params with numbers first, then by machine."""
+    benchmarks = {name: at for at, name in enumerate(dict.fromkeys(one.series.benchmark for one in members))}
+
+    def place(value: str) -> tuple[bool, float, object]:
+        size = magnitude(value)
+        return size is None, size or 0, natural_order(value)
+
+    return sorted(
+        members,
+        key=lambda one: (benchmarks[one.series.benchmark], [place(value) for _, value in one.series.params]),
+    )
+
+
+def current(members: list[Member]) -> list[Member]:
     """Those that are still measured; if none is, all."""
     return [member for member in members if member.sheet.live[member.row]] or members
 
@@ -148,7 +177,7 @@ def _group_charts(history: History, members: list[Member], slug: str) -> Iterato
             groups[definition.group].append(member)
     titles = sorted(title for title, found in groups.items() if len(found) > 1)
     for title, path in zip(titles, _paths(slug, titles), strict=True):
-        yield Chart(title, path, "bars", groups[title], [])
+        yield Chart(title, path, "bars", _in_order(groups[title]), [])
 
 
 def _paths(board_slug: str, titles: list[str]) -> list[str]:

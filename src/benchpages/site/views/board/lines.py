@@ -24,12 +24,13 @@ class Line(NamedTuple):
     failed: NDArray[np.bool_]
     epochs: NDArray[np.int32]
 
-    def text(self, point: int = -1) -> str:
+    def text(self) -> str:
+        """Of its newest point."""
         if not len(self.values):
             return "not measured"
-        if np.isnan(self.values[point]):
-            return "failed" if self.failed[point] else "no value"
-        return readable(self.values[point], self.unit)
+        if np.isnan(self.values[-1]):
+            return "failed" if self.failed[-1] else "no value"
+        return readable(self.values[-1], self.unit)
 
 
 def panels_of(history: History, chart: Chart) -> dict[str, list[Line]]:
@@ -59,6 +60,15 @@ def panels_of(history: History, chart: Chart) -> dict[str, list[Line]]:
         title if titles.count(title) == 1 else f"{title} · {unit}": lines
         for (title, unit), lines in panels.items()
     }
+
+
+def first_lines(lines: list[Line], count: int) -> tuple[str, list[Line]]:
+    """What the labels of the first `count` have in common, and those lines with the rest of their labels."""
+    members = [line.member for line in lines]
+    if len(lines) <= count or not (own := varying_keys(members[:count])):
+        return "", lines[:count]
+    shared = label_of(members[0], [key for key in varying_keys(members) if key not in own])
+    return shared, [line._replace(label=label_of(line.member, own)) for line in lines[:count]]
 
 
 def label_of(member: Member, keys: list[str]) -> str:

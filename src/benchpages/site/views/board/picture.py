@@ -7,19 +7,20 @@ from itertools import pairwise
 import numpy as np
 
 from benchpages import ratios
-from benchpages.analysis.findings import Analysis
+from benchpages.analysis.findings import Analysis, Change
 from benchpages.history.model import History
+from benchpages.model import Series
 from benchpages.site import wording
 from benchpages.site.data.catalog import releases_of
-from benchpages.site.views.board.charts import Chart
-from benchpages.site.views.board.lines import Line, panels_of
+from benchpages.site.views.board.charts import MOST_SERIES, Chart
+from benchpages.site.views.board.lines import Line, first_lines, panels_of
 from benchpages.units import readable
 
 WIDTH, MARGIN = 640, 16
 CHARACTER_WIDTH = 7
 PLOT_LEFT, PLOT_HEIGHT = 96, 150
 COMMITS = 100
-RELEASES = 4
+RELEASES = 8
 MOST_PANELS, MOST_LINES, MOST_COLUMNS = 4, 20, 7
 # The least range of a history, as a share of its largest value, so that jitter looks flat.
 LEAST_SPAN = 0.2
@@ -66,9 +67,13 @@ def picture_of(history: History, analysis: Analysis, chart: Chart) -> Picture:
         if chart.kind == "table":
             _table(picture, analysis, chart, lines)
         else:
-            draw = {"history": _history, "releases": _releases}.get(chart.kind, _newest_bars)
-            draw(picture, history, lines[:MOST_LINES])
-            picture.say_left_out(len(lines) - MOST_LINES, "series")
+            draw = {"history": _history, "releases": _releases}.get(chart.kind, _bars)
+            most = min(MOST_SERIES.get(chart.kind, MOST_LINES), MOST_LINES)
+            shared, shown = first_lines(lines, most)
+            if shared:
+                picture.row(shared, "muted")
+            draw(picture, history, shown)
+            picture.say_left_out(len(lines) - most, "series")
         picture.height += 10
     picture.say_left_out(len(panels) - MOST_PANELS, "charts")
     if not panels:
@@ -82,33 +87,27 @@ def _history(picture: Picture, history: History, lines: list[Line]) -> None:
     shown = [line.commits >= commits[0] if len(commits) else line.failed for line in lines]
     values = np.concatenate([line.values[kept] for line, kept in zip(lines, shown, strict=True)])
     if (values := values[~np.isnan(values)]).size:
-        top = picture.height + 14
         low, high = float(values.min()), float(values.max())
         is_log = low > 0 and high > low * LOG_FACTOR
         if not is_log:
             margin = max(LEAST_SPAN * (max(high, -low) or 1) - (high - low), 0) / 2
             low, high = (max(low - margin, 0) if low >= 0 else low - margin), high + margin
         ticks = np.geomspace(low, high, 3) if is_log else np.linspace(low, high, 3)
-        for tick, y in zip(ticks.tolist(), (top + PLOT_HEIGHT, top + PLOT_HEIGHT / 2, top), strict=True):
-            picture.paths.append((f"M{PLOT_LEFT} {y:.0f}H{WIDTH - MARGIN}", "grid"))
-            picture.write(PLOT_LEFT - 6, y + 4, readable(tick, lines[0].unit), "muted end")
+        bottom = _grid(picture, ticks.tolist(), lines[0].unit)
         for number, (line, kept) in enumerate(zip(lines, shown, strict=True)):
             xs = np.interp(line.commits[kept], commits, np.linspace(PLOT_LEFT, WIDTH - MARGIN, len(commits)))
             scaled, ends = (
                 np.log(one) if is_log else one for one in (line.values[kept], np.array([low, high]))
             )
-            ys = np.interp(scaled, ends, [top + PLOT_HEIGHT, top])
+            ys = np.interp(scaled, ends, [bottom, bottom - PLOT_HEIGHT])
             ys[np.isnan(scaled)] = np.nan
             picture.paths.append(
                 (_path(xs.tolist(), ys.tolist(), line.epochs[kept].tolist()), _style("line", number))
             )
-        picture.height = top + PLOT_HEIGHT + 18
         first, last = (wording.day(history.commits[index].date) for index in commits[[0, -1]])
         picture.write(PLOT_LEFT, picture.height, f"{first} (log scale)" if is_log else first, "muted")
         picture.write(WIDTH - MARGIN, picture.height, last, "muted end")
-    for number, line in enumerate(lines):
-        picture.row(line.label, figure=line.text(), indent=28)
-        picture.paths.append((f"M{MARGIN} {picture.height - 4:.0f}h20", _style("line", number)))
+    _legend(picture, lines)
 
 
 def _path(xs: list[float], ys: list[float], epochs: list[int]) -> str:
@@ -125,12 +124,6 @@ def _style(shape: str, number: int) -> str:
     return f"{shape} c{number % COLOURS}{' dashed' * (shape == 'line' and number >= COLOURS)}"
 
 
-def _newest_bars(picture: Picture, history: History, lines: list[Line]) -> None:
-    _bars(
-        picture, [(number, line, -1) for number, line in enumerate(lines)], _largest(lines, [-1] * len(lines))
-    )
-
-
 def _releases(picture: Picture, history: History, lines: list[Line]) -> None:
     """A release has each series' last point up to it, if that is later than the release before."""
     groups = []
@@ -139,29 +132,50 @@ def _releases(picture: Picture, history: History, lines: list[Line]) -> None:
     ):
         points = [int(np.searchsorted(line.commits, stop, side="right")) - 1 for line in lines]
         bars = [
-            (number, line, point)
+            (number, float(line.values[point]))
             for number, (line, point) in enumerate(zip(lines, points, strict=True))
-            if point >= 0 and line.commits[point] > start
+            if point >= 0 and line.commits[point] > start and line.values[point] >= 0
         ]
         groups += [(name, bars)] if bars else []
-    every = [bar for _, bars in groups[-RELEASES:] for bar in bars]
-    for name, bars in groups[-RELEASES:]:
-        picture.row(name, "strong")
-        _bars(picture, bars, _largest([line for _, line, _ in every], [point for *_, point in every]))
+    if groups := groups[-RELEASES:]:
+        largest = max(value for _, bars in groups for _, value in bars) or 1
+        bottom = _grid(picture, np.linspace(0, largest, 3).tolist(), lines[0].unit)
+        room = (WIDTH - MARGIN - PLOT_LEFT) / len(groups)
+        width = min(0.8 * room / len(lines), 40)
+        for place, (name, bars) in enumerate(groups):
+            middle = PLOT_LEFT + room * (place + 0.5)
+            picture.write(middle, picture.height, name, "muted middle", room)
+            for number, value in bars:
+                x, height = middle + width * (number - len(lines) / 2), value / largest * PLOT_HEIGHT
+                shape = f"M{x:.1f} {bottom:.0f}v-{max(height, 1):.0f}h{0.9 * width:.1f}V{bottom:.0f}"
+                picture.paths.append((shape, _style("column", number)))
+    _legend(picture, lines)
 
 
-def _largest(lines: list[Line], points: list[int]) -> float:
-    sizes = [abs(line.values[point]) for line, point in zip(lines, points, strict=True) if len(line.values)]
-    return float(np.fmax.reduce(sizes, initial=0)) or 1
+def _grid(picture: Picture, ticks: list[float], unit: str) -> float:
+    """Makes room for a plot and for a line of text under it, and returns where the plot's bottom is."""
+    bottom = picture.height + 14 + PLOT_HEIGHT
+    for tick, y in zip(ticks, np.linspace(bottom, bottom - PLOT_HEIGHT, len(ticks)).tolist(), strict=True):
+        picture.paths.append((f"M{PLOT_LEFT} {y:.0f}H{WIDTH - MARGIN}", "grid"))
+        picture.write(PLOT_LEFT - 6, y + 4, readable(tick, unit), "muted end")
+    picture.height = bottom + 18
+    return bottom
 
 
-def _bars(picture: Picture, bars: list[tuple[int, Line, int]], largest: float) -> None:
-    """Each is a line's number, the line, and which of its points."""
-    for number, line, point in bars:
-        picture.row(line.label, figure=line.text(point))
+def _legend(picture: Picture, lines: list[Line]) -> None:
+    for number, line in enumerate(lines):
+        picture.row(line.label, figure=line.text(), indent=28)
+        picture.paths.append((f"M{MARGIN} {picture.height - 4:.0f}h20", _style("line", number)))
+
+
+def _bars(picture: Picture, history: History, lines: list[Line]) -> None:
+    newest = [line.values[-1] if len(line.values) else np.nan for line in lines]
+    largest = float(np.fmax.reduce(np.abs(newest), initial=0)) or 1
+    for number, (line, value) in enumerate(zip(lines, newest, strict=True)):
+        picture.row(line.label, figure=line.text())
         picture.height += 10
-        if len(line.values) and line.values[point] > 0:
-            length = max(line.values[point] / largest * (WIDTH - 2 * MARGIN), 1)
+        if value > 0:
+            length = max(value / largest * (WIDTH - 2 * MARGIN), 1)
             picture.paths.append((f"M{MARGIN} {picture.height:.0f}h{length:.0f}", _style("bar", number)))
 
 
@@ -171,7 +185,7 @@ def _table(picture: Picture, analysis: Analysis, chart: Chart, lines: list[Line]
         for one in lines
     }
     rows, columns = (list(dict.fromkeys(values)) for values in zip(*cells, strict=True))
-    last_changes = {} if chart.baselines else {change.series: change for change in analysis.changes}
+    last_changes = {} if chart.baselines else _last_changes(analysis)
     left = 170
     width = (WIDTH - MARGIN - left) / min(len(columns), MOST_COLUMNS)
 
@@ -196,12 +210,21 @@ def _table(picture: Picture, analysis: Analysis, chart: Chart, lines: list[Line]
             x, line = left + width * (at + 1), cells.get((row, column))
             picture.write(x, picture.height - 14, line.text() if line else "–", "strong end")
             if line and (change := last_changes.get(line.member.series)):
-                text = ratios.ratio_in_words(change.ratio, change.verdict == "regression", change.unit)
-                picture.write(
-                    x,
-                    picture.height,
-                    text,
-                    f"small end {change.verdict if change.state == 'open' else 'muted'}",
-                )
+                picture.write(x, picture.height, change[0], f"small end {change[1]}")
     picture.say_left_out(len(rows) - MOST_LINES, "rows")
     picture.say_left_out(len(columns) - MOST_COLUMNS, "columns")
+
+
+def _last_changes(analysis: Analysis) -> dict[Series, tuple[str, str]]:
+    """Each in words, with its style."""
+
+    def text(change: Change) -> str:
+        return ratios.ratio_in_words(change.ratio, change.verdict == "regression", change.unit)
+
+    return {
+        **{
+            one.series: (text(one), one.verdict if one.state == "open" else "muted")
+            for one in analysis.changes
+        },
+        **{one.series: (f"{text(one)}?", "unconfirmed") for one in analysis.unconfirmed},
+    }

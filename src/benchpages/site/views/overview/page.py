@@ -17,7 +17,7 @@ from benchpages.site.events import SiteEvent
 from benchpages.site.views.machines import machines_of
 from benchpages.site.views.overview.attention import Attention, around, attention_of
 from benchpages.site.views.overview.listing import Entry, list_benchmarks
-from benchpages.site.views.overview.trend import Trend, trend_of
+from benchpages.site.views.overview.trend import LEAST_CHANGE, Trend, trend_of
 from benchpages.text import counted
 
 # The page itself holds this many rows; the script shows the others on request.
@@ -66,8 +66,8 @@ def write_overview(history: History, analysis: Analysis, sheets: list[Sheet]) ->
 
 def _summary(trend: Trend) -> dict[str, Any]:
     window = trend.window
-    ratio = math.exp(min(trend.change, 99))
-    verdict = "" if trend.within_noise else "regression" if ratio > 1 else "improvement"
+    ratio, with_jumps = (math.exp(min(trend.change + more, 99)) for more in (0, trend.unconfirmed))
+    verdict = "" if abs(trend.change) < LEAST_CHANGE else "regression" if ratio > 1 else "improvement"
     return {
         "base": window.base_commit,
         "head": window.head_commit,
@@ -76,6 +76,8 @@ def _summary(trend: Trend) -> dict[str, Any]:
         "change": ratios.ratio_text(ratio),
         "verdict": verdict,
         "headline": ratios.ratio_in_words(ratio, ratio > 1) if verdict else "no clear change",
+        "with_jumps": abs(trend.unconfirmed) >= LEAST_CHANGE
+        and ratios.ratio_in_words(with_jumps, with_jumps > 1),
         **_trend_chart(trend),
     }
 

@@ -2,7 +2,7 @@
 
 The suite's index is a chained geometric mean of levels: from commit to commit it moves by the mean step of
 the levels of the series that go on. So neither one lucky run nor a benchmark that is added, removed or
-redefined moves it.
+redefined moves it. Jumps that are too new to confirm are kept apart.
 """
 
 from bisect import bisect_right
@@ -50,7 +50,8 @@ class Trend:
     index: Floats
     base_level: float
     change: float
-    within_noise: bool
+    # What the jumps that are too new to confirm would add to it.
+    unconfirmed: float
     # For each table and row: its log ratio since the base (NaN if it has none), and its small chart.
     changes: list[Floats]
     shapes: list[NDArray[np.float32]]
@@ -62,7 +63,7 @@ def trend_of(history: History, analysis: Analysis, sheets: list[Sheet]) -> Trend
     if window is None:
         return None
     size = len(window.commits)
-    total, members = np.zeros(size), np.zeros(size)
+    total, pending, members = np.zeros((3, size))
     edges = np.unique(np.linspace(0, size, MOST_POINTS, endpoint=False).astype(np.intp))
     changes, shapes = [], []
     for number, sheet in enumerate(sheets):
@@ -73,6 +74,10 @@ def trend_of(history: History, analysis: Analysis, sheets: list[Sheet]) -> Trend
         shapes.append(np.full((len(sheet.order), len(edges)), np.nan, np.float32))
         signs = np.array([1 if better == "lower" else -1 for better in sheet.table.better])
         step_rows, places, sizes = _level_steps(sheet, window)
+        # For each row, the first place in the window that is too new to confirm.
+        doubted = np.full((len(sheet.order), 1), size)
+        for jump in (one for one in analysis.unconfirmed if one.table == number):
+            doubted[jump.row] = np.searchsorted(window.commits, history.commit_index[jump.commit.sha])
         for rows, steps, measured, positive in _steps(sheet, window, moved):
             begun = np.logical_or.accumulate(measured, axis=1)
             going = np.logical_or.accumulate(measured[:, ::-1], axis=1)[:, ::-1]
@@ -81,7 +86,9 @@ def trend_of(history: History, analysis: Analysis, sheets: list[Sheet]) -> Trend
             own = (step_rows >= rows.start) & (step_rows < rows.stop)
             worsening = np.zeros(steps.shape)
             np.add.at(worsening, (step_rows[own] - rows.start, places[own]), sizes[own])
-            total[1:] += (worsening[:, 1:] * counted).sum(axis=0)
+            confirmed = np.arange(1, size) < doubted[rows]
+            total[1:] += (worsening[:, 1:] * (counted & confirmed)).sum(axis=0)
+            pending[1:] += (worsening[:, 1:] * (counted & ~confirmed)).sum(axis=0)
             since = worsening[:, window.base + 1 :].sum(axis=1)
             # With too few points to know its noise, a series cannot be said to have stayed level.
             judged = ~np.isnan(sheet.analysis.noise[rows]) | (since != 0)
@@ -94,7 +101,8 @@ def trend_of(history: History, analysis: Analysis, sheets: list[Sheet]) -> Trend
     index = (total / np.maximum(members, 1)).cumsum()
     base = float(index[window.base])
     change = float(index[-1]) - base
-    return Trend(window, index, base, change, abs(change) < LEAST_CHANGE, changes, shapes)
+    unconfirmed = float((pending / np.maximum(members, 1))[window.base + 1 :].sum())
+    return Trend(window, index, base, change, unconfirmed, changes, shapes)
 
 
 def _window(history: History) -> Window | None:
