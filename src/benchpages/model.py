@@ -39,6 +39,11 @@ class Result(Struct, frozen=True, omit_defaults=True, gc=False):
     # Values of two versions of a benchmark cannot be compared.
     version: str = ""
 
+    @property
+    def name(self) -> str:
+        """As its series is called."""
+        return Series(self.benchmark, tuple(self.params.items()), self.metric, "", ()).name
+
 
 class CiRun(Struct, frozen=True, omit_defaults=True):
     """The CI job that pushed a run."""
@@ -109,6 +114,15 @@ class Definition(Struct, frozen=True, omit_defaults=True):
     group: str = ""
 
 
+class ProfileFile(Struct, frozen=True):
+    """A profiler's output, not yet read."""
+
+    # The name of a benchmark, or of one case of it.
+    subject: str
+    origin: str
+    data: bytes
+
+
 class Submission(Struct, frozen=True):
     """A run on its way to the store. A reader leaves empty what its file does not say."""
 
@@ -120,6 +134,7 @@ class Submission(Struct, frozen=True):
     historic: bool = False
     # The version of each package that was installed.
     packages: dict[str, str] = {}
+    profiles: tuple[ProfileFile, ...] = ()
 
 
 class Attachment(Struct, frozen=True):

@@ -8,6 +8,7 @@ from typer.core import TyperGroup
 from benchpages.cli import (
     analysis_commands,
     ci_commands,
+    explain_commands,
     measure_commands,
     migrate_commands,
     site_commands,
@@ -19,7 +20,7 @@ from benchpages.cli.output import emit
 _GROUPS = {
     "Store": ("push-results", "pull-results", "export", "merge", "check", "rm"),
     "Site": ("publish", "preview"),
-    "Judge": ("changes", "compare", "comment", "accept", "backtest"),
+    "Judge": ("changes", "compare", "explain", "comment", "accept", "backtest"),
     "Measure": ("run", "continuous", "bisect"),
     "Set up": ("init", "ci", "migrate", "demo"),
 }
@@ -47,6 +48,7 @@ for module in (
     store_commands,
     site_commands,
     analysis_commands,
+    explain_commands,
     measure_commands,
     ci_commands,
     migrate_commands,

@@ -52,6 +52,14 @@ def push_results(
     attach: Annotated[
         list[Path] | None, Option(metavar="FILE", help="A file to keep with the runs. May be repeated.")
     ] = None,
+    profile: Annotated[
+        list[str] | None,
+        Option(
+            metavar="BENCHMARK=FILE",
+            help="A profile of that benchmark, for `explain`. May be repeated. With no results, it joins the "
+            "stored ones.",
+        ),
+    ] = None,
     packages: Packages = None,
     dry_run: DryRun = False,
     repo: Repo = HERE,
@@ -66,7 +74,13 @@ def push_results(
     options = IntakeOptions.from_flags(machine, env, input_format, better, packages)
     with open_project(repo, remote=remote, results_branch=results_branch) as project:
         pushed = push.push_results(
-            project, paths or [], options, commit=commit, attach=attach or [], dry_run=dry_run
+            project,
+            paths or [],
+            options,
+            commit=commit,
+            attach=attach or [],
+            profiles=profile or [],
+            dry_run=dry_run,
         )
     emit(pushed.summary())
 

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from benchpages.history.columns import Layout, Layouts, RunColumns, columns_of
 from benchpages.history.rules import ReadingRules
 from benchpages.model import Attachment, Definition
+from benchpages.profiles.stored import is_profile
 from benchpages.store.layout import RunFile, run_path
 from benchpages.store.store import Store
 
@@ -29,8 +30,8 @@ def load_runs(
 
 
 def load_attachments(store: Store, files: Sequence[RunFile]) -> dict[str, tuple[Attachment, ...]]:
-    """By their run's name."""
-    found = store.attachments(files)
+    """By their run's name. Profiles are many, and few are looked at: they are listed, and not fetched."""
+    found = store.attachments(files, left_unread=is_profile)
     return {file.name: found[file.path] for file in files if file.path in found}
 
 

@@ -1,13 +1,14 @@
 """The config's rules that change how a run is read: exclude, rename, better and hide."""
 
 import hashlib
+from collections.abc import Iterable
 from dataclasses import replace
 
 import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from benchpages.config.rules import machine_name
+from benchpages.config.rules import Rename, machine_name
 from benchpages.config.settings import Settings
 from benchpages.errors import InputError
 from benchpages.history.columns import Layout, Layouts, RunColumns, select
@@ -23,9 +24,7 @@ class ReadingRules:
         self._keep_everything = keep_everything
         self._excludes = () if keep_everything else settings.excludes
         self._rules = [r for r in settings.benchmark_rules if r.better is not None or r.hide is not None]
-        self._names = _final_names(
-            {without_secrets(rule.old): without_secrets(rule.new) for rule in settings.renames if rule.old}
-        )
+        self._names = final_names(settings.renames)
         self._machines = [rule for rule in settings.renames if rule.machine]
         self._ruled: dict[tuple[Layout, str, Pairs], tuple[Layout, NDArray[np.intp] | None]] = {}
 
@@ -74,8 +73,9 @@ class ReadingRules:
         )
 
 
-def _final_names(renames: dict[str, str]) -> dict[str, str]:
-    """Follow a benchmark that was renamed more than once."""
+def final_names(rules: Iterable[Rename]) -> dict[str, str]:
+    """From each old name of a benchmark to today's, even if it was renamed more than once."""
+    renames = {without_secrets(rule.old): without_secrets(rule.new) for rule in rules if rule.old}
     final = {}
     for old, name in renames.items():
         seen = {old}

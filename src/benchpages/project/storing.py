@@ -5,10 +5,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from benchpages.errors import InputError
-from benchpages.model import Submission
+from benchpages.model import Run, Submission
+from benchpages.project.profiles import Profiles, as_attachments, found_profiles
 from benchpages.project.project import Project
 from benchpages.project.provenance import Provenance
 from benchpages.store import writing
+from benchpages.store.layout import RunFile
 from benchpages.store.staging import Stage, StagedRun, staging
 from benchpages.text import counted
 
@@ -43,6 +45,7 @@ def push_submissions(
     *,
     commit: str | None = None,
     attach: Sequence[Path] = (),
+    profiles: Profiles = (),
     dry_run: bool = False,
     measured_here: bool = False,
 ) -> Pushed:
@@ -53,12 +56,27 @@ def push_submissions(
             staged = stage.add(submission)
             for path in _pulled_attachments(submission):
                 stage.attach([staged], path)
+            given = {name for name, _ in profiles}
+            found = [one for one in found_profiles(submission) if one[0] not in given]
+            for name, data in as_attachments(submission.run, [*found, *profiles]).items():
+                stage.attach_content([staged], name, data)
         if not stage.runs:
             raise InputError(
                 "Those files hold no results. Name the files or folders that your harness wrote."
             )
         for path in attach:
             stage.attach(_runs_to_attach_to(stage), path)
+    return push_stage(project, stage, dry_run)
+
+
+def push_profiles(
+    project: Project, profiled: Iterable[tuple[RunFile, Run, Profiles]], dry_run: bool = False
+) -> Pushed:
+    """Attach profiles to runs that are stored already."""
+    with staging(project.store) as stage:
+        for file, run, profiles in profiled:
+            for name, data in as_attachments(run, profiles).items():
+                stage.attach_content([stage.add_stored(file, run)], name, data)
     return push_stage(project, stage, dry_run)
 
 

@@ -3,7 +3,7 @@
 import logging
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -12,6 +12,7 @@ from benchpages.errors import InputError
 from benchpages.model import Submission
 from benchpages.progress import track
 from benchpages.readers.files import Files, files_in, standard_input
+from benchpages.readers.profile_files import is_profile_file, with_profiles
 from benchpages.readers.recognition import read_as, readings, recognises
 from benchpages.readers.registry import format_names, reader_named
 from benchpages.readers.source import Reader, Source
@@ -34,25 +35,38 @@ _RESULT_KEY = re.compile(
 )
 
 
-def read_paths(paths: Sequence[Path], input_format: str | None) -> Iterator[Submission]:
-    """The runs in these files and folders, one file in memory at a time. `-` is standard input."""
+def read_paths(
+    paths: Sequence[Path], input_format: str | None, named_profiles: Collection[Path] = ()
+) -> Iterator[Submission]:
+    """The runs in these files and folders, one file in memory at a time. `-` is standard input.
+
+    Profiles among them go with their runs, but for the `named_profiles`, which the caller reads.
+    """
+    left_out = {path.resolve() for path in named_profiles}
+
+    def profiles_in(files: Iterable[Path]) -> list[Path]:
+        return [file for file in files if is_profile_file(file) and file.resolve() not in left_out]
+
     chosen = reader_named(input_format) if input_format else None
     files = Files()
-    companion, found = None, False
-    for path in dict.fromkeys(paths):
-        if path.is_dir():
-            listed = list(files_in(path))
-            submissions = read_folder(
-                str(path), map(files.open, track(listed, f"Reading {path}", len(listed))), chosen
-            )
-        else:
-            companion = path
-            submissions = read_file(standard_input() if path == Path("-") else files.open(path), chosen)
-        for submission in submissions:
-            found = True
-            yield submission
-    if companion and not found:
-        raise InputError(f"{companion}: only accompanies results. Name their own files, or their folder.")
+    # A shell's `results/*` names the profiles too. With nothing beside it, such a file is taken for results.
+    results = [path for path in paths if not (is_profile_file(path) and path.is_file())] or paths
+    found = False
+
+    def read(path: Path) -> Iterator[Submission]:
+        if not path.is_dir():
+            return read_file(standard_input() if path == Path("-") else files.open(path), chosen)
+        everything = list(files_in(path))
+        listed = [file for file in everything if not is_profile_file(file)]
+        sources = map(files.open, track(listed, f"Reading {path}", len(listed)))
+        return with_profiles(read_folder(str(path), sources, chosen), profiles_in(everything))
+
+    submissions = (submission for path in dict.fromkeys(results) for submission in read(path))
+    for submission in with_profiles(submissions, profiles_in(sorted({*paths} - {*results}))):
+        found = True
+        yield submission
+    if results and not found:
+        raise InputError(f"{results[-1]}: only accompanies results. Name their own files, or their folder.")
 
 
 def read_file(source: Source, chosen: Reader | None = None) -> Iterator[Submission]:

@@ -89,10 +89,9 @@ def decode_definitions(data: bytes | None, name: str) -> dict[str, Definition]:
     return definitions
 
 
-def decode_attachment(note: bytes | None, content: bytes | None, name: str) -> AttachmentNote:
+def verify_attachment(note: bytes | None, content: bytes | None, name: str) -> None:
     if name_of(note or b"", content or b"") != name:
         raise DamagedError("is part of an edited attachment")
-    return decode(note, AttachmentNote)
 
 
 def encode_definitions(definitions: Mapping[str, Definition]) -> tuple[str, bytes]:

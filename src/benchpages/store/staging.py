@@ -14,6 +14,7 @@ from benchpages.model import Definition, Run, Submission
 from benchpages.store import codec, layout
 from benchpages.store.admission import Admission
 from benchpages.store.copying import copy_runs
+from benchpages.store.layout import RunFile
 from benchpages.store.store import Store
 
 MAX_ATTACHMENT_SIZE = 50 * 2**20
@@ -63,7 +64,12 @@ class Stage:
             raise InputError(f"{file}: is no file. Give --attach one file at a time.")
         if file.stat().st_size > MAX_ATTACHMENT_SIZE:
             raise InputError(f"{file}: is over 50 MiB, the limit for an attached file. Compress it.")
-        self._attach(runs, file.name.encode(errors="replace").decode(), file.read_bytes())
+        self.attach_content(runs, file.name.encode(errors="replace").decode(), file.read_bytes())
+
+    def add_stored(self, file: RunFile, run: Run) -> StagedRun:
+        """A run of the store itself, so that files can be attached to it."""
+        staged = StagedRun(run.commit, file.path, file.blob, len(run.results), run.shared_files)
+        return self.runs.setdefault(file.path, staged)
 
     def add_store(self, source: Store) -> None:
         """Another store's sound files."""
@@ -81,9 +87,9 @@ class Stage:
         ]
         contents = source.branch.read([attachment.blob for _, attachment in attached])
         for data, (owner, attachment) in zip(contents, attached, strict=True):
-            self._attach([owner], attachment.name, data or b"")
+            self.attach_content([owner], attachment.name, data or b"")
 
-    def _attach(self, runs: list[StagedRun], shown_name: str, data: bytes) -> None:
+    def attach_content(self, runs: list[StagedRun], shown_name: str, data: bytes) -> None:
         note = msgspec.json.encode(codec.AttachmentNote(shown_name, len(data))) + b"\n"
         name, blobs = codec.name_of(note, data), (self._keep(note), self._keep(data))
         for run in runs:

@@ -2,7 +2,8 @@
 
 import logging
 import shlex
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import PurePosixPath
 
 import msgspec
@@ -74,23 +75,42 @@ class Store:
                 self.with_secrets.add(file.path)
             yield file, run, data if run is stored else None
 
-    def attachments(self, files: Iterable[RunFile]) -> dict[str, tuple[Attachment, ...]]:
-        """By their run's path."""
+    def attachments(
+        self, files: Iterable[RunFile], left_unread: Callable[[str], bool] = lambda _name: False
+    ) -> dict[str, tuple[Attachment, ...]]:
+        """By their run's path. Each is fetched and verified, but for those `left_unread` by their name."""
         attached = [
             (file.path, name) for file in files for name in self.listing.attachments.get(file.path, ())
         ]
-        blobs = self.branch.files
-        parts = self.branch.read([blobs[path] for one in attached for path in layout.attachment_paths(*one)])
         found: dict[str, list[Attachment]] = {}
-        for note_data, content, (run, name) in zip(parts, parts, attached, strict=True):
-            paths = layout.attachment_paths(run, name)
-            try:
-                note = codec.decode_attachment(note_data, content, name)
-                found.setdefault(run, []).append(Attachment(note.name, note.size, blobs[paths[1]]))
-            except codec.DamagedError as error:
-                for path in paths:
-                    self.skip(path, str(error))
+        unverified = []
+        for (run, name), note_data in zip(attached, self._attached_parts(attached, 0), strict=True):
+            with self._skipping_damage(run, name):
+                note = codec.decode(note_data, codec.AttachmentNote)
+                file = Attachment(
+                    note.name, note.size, self.branch.files[layout.attachment_paths(run, name)[1]]
+                )
+                if left_unread(note.name):
+                    found.setdefault(run, []).append(file)
+                else:
+                    unverified.append((run, name, note_data, file))
+        contents = self._attached_parts([(run, name) for run, name, _, _ in unverified], 1)
+        for content, (run, name, note_data, file) in zip(contents, unverified, strict=True):
+            with self._skipping_damage(run, name):
+                codec.verify_attachment(note_data, content, name)
+                found.setdefault(run, []).append(file)
         return {run: tuple(sorted(items, key=lambda item: item.name)) for run, items in found.items()}
+
+    def _attached_parts(self, attached: list[tuple[str, str]], part: int) -> Iterator[bytes | None]:
+        return self.branch.read([self.branch.files[layout.attachment_paths(*one)[part]] for one in attached])
+
+    @contextmanager
+    def _skipping_damage(self, run: str, attachment: str) -> Iterator[None]:
+        try:
+            yield
+        except codec.DamagedError as error:
+            for path in layout.attachment_paths(run, attachment):
+                self.skip(path, str(error))
 
     def definitions(self, names: Iterable[str]) -> dict[str, Mapping[str, Definition]]:
         """By the name that runs know them by."""

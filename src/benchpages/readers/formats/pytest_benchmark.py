@@ -1,5 +1,6 @@
 """pytest-benchmark's `--benchmark-json` and saved runs."""
 
+import json
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
@@ -7,10 +8,10 @@ from typing import Any
 from msgspec import Struct, convert
 from msgspec.structs import replace
 
-from benchpages.model import Definition, Result, Submission
+from benchpages.model import Definition, ProfileFile, Result, Submission
 from benchpages.readers.facts import commit_hash, hardware, is_figure, timestamp, tools, without_folders
 from benchpages.readers.imported_series import TEST_ID
-from benchpages.readers.results import between, measured
+from benchpages.readers.results import between, measured, with_plain_names
 from benchpages.readers.source import Reader, Source
 
 
@@ -28,6 +29,7 @@ class _Benchmark(Struct):
     group: Any = None
     params: dict[str, Any] | None = None
     extra_info: dict[str, Any] | None = None
+    cprofile: Any = None
 
 
 class _Report(Struct):
@@ -80,7 +82,13 @@ def _read(source: Source) -> Iterator[Submission]:
             }
         ),
     )
-    yield replace(submission, definitions=_groups(report.benchmarks))
+    profiles = tuple(_profile(source, one) for one in report.benchmarks if one.cprofile)
+    yield replace(submission, definitions=_groups(report.benchmarks), profiles=profiles)
+
+
+def _profile(source: Source, benchmark: _Benchmark) -> ProfileFile:
+    name = with_plain_names(next(_results(benchmark))).name
+    return ProfileFile(name, f"{source.name}, the profile of {name}", json.dumps(benchmark.cprofile).encode())
 
 
 def _groups(benchmarks: list[_Benchmark]) -> dict[str, Definition]:

@@ -5,7 +5,9 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from benchpages.model import Result, Submission
+from msgspec.structs import replace
+
+from benchpages.model import ProfileFile, Result, Submission
 from benchpages.readers.facts import without_folders
 from benchpages.readers.results import measured, unmeasured
 from benchpages.readers.source import Reader, Source
@@ -13,6 +15,7 @@ from benchpages.text import without_credentials
 
 _FILE_MARK = re.compile(r"^events: ++Ir\b", re.MULTILINE)
 _FILE_FIELD = re.compile(r"^(cmd|events|summary|totals|part|thread): *+(.*)", re.MULTILINE)
+_FUNCTION = re.compile(r"^fn=", re.MULTILINE)
 _LOG_MARK = re.compile(r"^==\d++== (?:I ++refs:|Callgrind, a|Cachegrind, a)", re.MULTILINE)
 _LOG_LINE = re.compile(r"==(\d++)== ([^:\n]*+)(?::(.*))?")
 _COUNT = re.compile(r"\d{1,30}")
@@ -48,10 +51,16 @@ class _Process:
 
 
 def _read(source: Source) -> Iterator[Submission]:
-    processes = [_from_file(source)] if _FILE_MARK.search(source.text) else _from_log(source)
-    yield source.submission(
+    is_file = _FILE_MARK.search(source.text)
+    processes = [_from_file(source)] if is_file else _from_log(source)
+    submission = source.submission(
         (result for one in processes for result in one.results(source)), harness="valgrind"
     )
+    if is_file and _FUNCTION.search(source.text):
+        # The file is also the profile of what it counted.
+        profile = ProfileFile(submission.run.results[0].name, source.name, source.data)
+        submission = replace(submission, profiles=(profile,))
+    yield submission
 
 
 def _from_file(source: Source) -> _Process:

@@ -6,6 +6,7 @@ import numpy as np
 
 from benchpages.history.model import History, TableRun
 from benchpages.model import Attachment
+from benchpages.profiles.stored import is_profile
 from benchpages.site.data.files import Writing, blocks, write_data
 from benchpages.site.data.sheets import Sheet, drawn_commits
 
@@ -24,7 +25,7 @@ def write_runs(history: History, sheets: list[Sheet]) -> Writing[list[tuple[int,
         commits = sheet.table.commits.tolist()
         for run in sheet.table.runs:
             runs[commits[run.column]].append(_described(run, number, repeats.get(run.column)))
-            attached |= {_path(file): file for file in run.attachments}
+            attached |= {_path(file): file for file in _downloads(run)}
     yield from attached.items()
     drawn, files = drawn_commits(history), []
     for part, first, last in (("line", 0, drawn), ("side", drawn, len(runs))):
@@ -32,6 +33,10 @@ def write_runs(history: History, sheets: list[Sheet]) -> Writing[list[tuple[int,
             path = yield from write_data("runs", f"runs-{part}{start - first}", runs[start:stop])
             files.append((start, path))
     return files
+
+
+def _downloads(run: TableRun) -> list[Attachment]:
+    return [file for file in run.attachments if not is_profile(file.name)]
 
 
 def _path(file: Attachment) -> str:
@@ -47,7 +52,7 @@ def _described(run: TableRun, table: int, repeats: str | None) -> dict[str, obje
         "hardware": list(header.hardware.items()),
         "ci": header.ci,
         "failure": header.failure,
-        "files": [(file.name, file.size, _path(file)) for file in run.attachments],
+        "files": [(file.name, file.size, _path(file)) for file in _downloads(run)],
         "repeats": repeats,
     }
     known = {key: fact for key, fact in facts.items() if fact}

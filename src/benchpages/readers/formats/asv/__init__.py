@@ -1,17 +1,20 @@
 """asv's result files, formats 1 and 2."""
 
+import base64
 import hashlib
 import itertools
 import math
 import re
+import zlib
 from collections.abc import Iterator
 from typing import Annotated, Any
 
 import msgspec
 
-from benchpages.model import Better, Result, Run, Status, Submission
+from benchpages.model import Better, ProfileFile, Result, Run, Status, Submission
 from benchpages.readers.facts import is_figure
 from benchpages.readers.formats.asv.catalog import Catalog, catalog_beside, distinct_reprs
+from benchpages.readers.limits import MAX_FILE_BYTES
 from benchpages.readers.results import measured, unmeasured
 from benchpages.readers.source import Reader, Source
 from benchpages.text import without_credentials
@@ -39,7 +42,7 @@ class _Document(msgspec.Struct):
     env_name: str | None = None
     result_columns: list[str] = []
     # Format 1 keeps these apart from the results.
-    profiles: Any = None
+    profiles: dict[str, Any] | None = None
     benchmark_version: dict[str, Any] | None = None
     started_at: dict[str, Any] | None = None
 
@@ -84,8 +87,6 @@ def _read(source: Source) -> Iterator[Submission]:
     results: list[Result] = []
     for name, entry in entries.items():
         results += _results(source, name, entry, catalog)
-    if document.profiles or any(entry.profile for entry in entries.values()):
-        catalog.warn_once("asv's profiles are not stored. To keep them, add the file with --attach.")
     env, hardware = _env_and_hardware(source, document)
     starts = [entry.started_at for entry in entries.values() if entry.started_at]
     run = Run(
@@ -100,7 +101,24 @@ def _read(source: Source) -> Iterator[Submission]:
         fingerprint=_fingerprint(source, entries),
         results=tuple(results),
     )
-    yield Submission(run, source.name, catalog.definitions, historic=True)
+    profiles = tuple(_profiles(source, entries))
+    yield Submission(run, source.name, catalog.definitions, historic=True, profiles=profiles)
+
+
+def _profiles(source: Source, entries: dict[str, _Entry]) -> Iterator[ProfileFile]:
+    """`asv run --profile` keeps one for all of a benchmark's params: pstats, deflated, in base64."""
+    room = MAX_FILE_BYTES
+    for name, entry in entries.items():
+        if entry.profile:
+            try:
+                data = zlib.decompressobj().decompress(base64.b64decode(entry.profile), max(room, 1))
+            except (ValueError, TypeError, zlib.error):
+                source.warn_once(
+                    "profile", f"the profile of {name} is damaged. The results are kept without it."
+                )
+                continue
+            room -= len(data)
+            yield ProfileFile(name, f"{source.name}, the profile of {name}", data)
 
 
 def _entries(source: Source, document: _Document) -> Iterator[tuple[str, _Entry]]:
@@ -132,6 +150,7 @@ def _format_1_fields(document: _Document, name: str, stored: Any) -> dict[str, A
     stats = msgspec.convert([item or {} for item in _listed(fields.get("stats"))], list[dict[str, Any]])
     fields |= {f"stats_{key}": [item.get(key) for item in stats] for key in ("q_25", "q_75", "repeat")}
     fields["version"] = (document.benchmark_version or {}).get(name)
+    fields["profile"] = (document.profiles or {}).get(name)
     fields["started_at"] = (document.started_at or {}).get(name)
     return fields
 

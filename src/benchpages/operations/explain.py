@@ -1,0 +1,121 @@
+"""`explain`: which functions gained time between two commits, by the profiles that are stored."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from benchpages.analysis.verdicts import place_name
+from benchpages.config.rules import machine_name
+from benchpages.errors import InputError
+from benchpages.history.build import build_history
+from benchpages.history.columns import Layouts
+from benchpages.history.loading import load_attachments, load_runs
+from benchpages.history.model import History, Table
+from benchpages.history.profiles import ProfiledPair, TableProfiles
+from benchpages.history.rules import ReadingRules
+from benchpages.measure.selection import Benchmarks
+from benchpages.profiles.difference import difference
+from benchpages.profiles.explanation import Explained
+from benchpages.project.intake import IntakeOptions
+from benchpages.project.profiles import load_profile
+from benchpages.project.project import Project
+from benchpages.reports.explanation import Explanation
+from benchpages.reports.wording import short
+from benchpages.text import counted
+
+
+@dataclass(frozen=True)
+class Question:
+    base: str
+    head: str
+    benchmarks: Benchmarks
+    # Its machine and env choose among the runs.
+    intake: IntakeOptions
+
+
+def explain(project: Project, question: Question) -> Explanation:
+    sides = project.resolve(question.base), project.resolve(question.head)
+    history = history_of(project, sides)
+    tables = _shared_tables(project, history, sides, question)
+    pairs = {
+        pair: None
+        for table, columns in tables
+        for pair in _pairs(project, history, table, columns, question.benchmarks)
+    }
+    project.store.branch.download(blob for pair in pairs for side in pair[2:] for blob in side.blobs)
+    explained = [found for pair in pairs if (found := _explained(project, pair))]
+    chosen = {
+        one.benchmark for table, _ in tables for one in table.series if question.benchmarks.selects(one)
+    }
+    if not chosen and question.benchmarks.pattern:
+        raise InputError(
+            f"--bench {question.benchmarks.pattern}: matches no benchmark of those commits. "
+            "`benchpages compare` lists them."
+        )
+    lacking = chosen - {one.series.benchmark for one in explained}
+    return Explanation(*sides, explained, _how_to_get_profiles(sides, sorted(lacking)))
+
+
+def history_of(project: Project, commits: tuple[str, str]) -> History:
+    """Of those two commits alone, with their attached files."""
+    store, layouts = project.store, Layouts()
+    files = store.runs_of(commits)
+    runs = load_runs(store, files, ReadingRules(project.settings, layouts), layouts)
+    return build_history(
+        runs, project.settings, project.graph(wanted=commits), load_attachments(store, files)
+    )
+
+
+def _shared_tables(
+    project: Project, history: History, sides: tuple[str, str], question: Question
+) -> list[tuple[Table, list[int]]]:
+    """The chosen tables that have both commits, each with their columns."""
+    for commit in sides:
+        if commit not in history.commit_index:
+            raise InputError(
+                f"Commit {commit[:12]} has no results on {project.store.branch.label}. Store some with "
+                "`benchpages push-results --profile BENCHMARK=FILE`, or give --measure."
+            )
+    intake, wanted = question.intake, [history.commit_index[commit] for commit in sides]
+    machine = intake.machine and machine_name(intake.machine, project.settings.renames)
+    shared = [
+        (table, [table.commits.tolist().index(commit) for commit in wanted])
+        for table in history.tables
+        if set(wanted) <= set(table.commits.tolist())
+        and machine in (None, table.machine)
+        and intake.env.items() <= set(table.env)
+    ]
+    if not shared:
+        known = "; ".join(place_name(table.machine, table.env) for table in history.tables)
+        raise InputError(
+            f"{short(sides[0])} and {short(sides[1])} were not both measured on one machine and environment "
+            f"that --machine and --env allow. Between them they have: {known}. Give --measure to run both."
+        )
+    return shared
+
+
+def _pairs(
+    project: Project, history: History, table: Table, columns: list[int], benchmarks: Benchmarks
+) -> Iterator[ProfiledPair]:
+    profiles = TableProfiles(history, table, project.settings.renames)
+    for row, series in enumerate(table.series):
+        if benchmarks.selects(series) and (pair := profiles.pair(row, *columns)):
+            yield pair
+
+
+def _explained(project: Project, pair: ProfiledPair) -> Explained | None:
+    before, after = (load_profile(project.store, side.blobs) for side in (pair.before, pair.after))
+    if not (before and after):
+        return None
+    costs = pair.before.cost, pair.after.cost
+    return Explained(pair.series, pair.unit, *costs, difference(before, after, *costs))
+
+
+def _how_to_get_profiles(sides: tuple[str, str], lacking: list[str]) -> tuple[str, ...]:
+    if not lacking:
+        return ()
+    which = lacking[0] if len(lacking) == 1 else f"{counted(len(lacking), 'benchmark')}, such as {lacking[0]}"
+    return (
+        f"There are no two profiles to compare for {which}. To make them here, set `profile` under [run] "
+        f"and run `benchpages explain {short(sides[0])} {short(sides[1])} --measure`. Or store each commit's "
+        "with `benchpages push-results --profile BENCHMARK=FILE`.",
+    )

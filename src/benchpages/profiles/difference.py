@@ -1,0 +1,118 @@
+"""What changed between two profiles, each scaled to its benchmark's measured value."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from os.path import commonprefix
+from typing import NamedTuple
+
+from benchpages.profiles.model import PRUNED, ROOT, Function, Paths, Profile
+from benchpages.profiles.tree import Tree
+
+# Among more functions of one name and file name than this, only equal paths are paired.
+_MOST_NAMESAKES = 30
+
+
+class FunctionChange(NamedTuple):
+    """A function's own cost on each side."""
+
+    function: Function
+    before: float
+    after: float
+    # The caller under which that cost changed most.
+    caller: Function | None = None
+
+    @property
+    def gain(self) -> float:
+        return self.after - self.before
+
+
+class FrameChange(NamedTuple):
+    """A path of calls, and its cost on each side without its children."""
+
+    # An index in `Difference.frames`, or ROOT. A parent comes before its children.
+    parent: int
+    function: Function
+    before: float
+    after: float
+
+
+@dataclass(frozen=True)
+class Difference:
+    """On each side, the functions add up to the measured value, and so do the frames."""
+
+    # The largest gain first, and PRUNED last.
+    functions: list[FunctionChange]
+    frames: list[FrameChange]
+    paths: Paths
+    # What a reader should know before trusting it, as sentences.
+    notes: tuple[str, ...]
+
+
+def difference(before: Profile, after: Profile, before_value: float, after_value: float) -> Difference:
+    """The values are costs: of a rate, give the inverse."""
+    old_functions = _as_named_in(after.functions, before.functions)
+    tree = Tree()
+    tree.add_profile(before, old_functions, before_value / sum(before.frame_own))
+    old_frames, tree.own = tree.own, [0] * len(tree.own)
+    tree.add_profile(after, after.functions, after_value / sum(after.frame_own))
+    old_frames += [0] * (len(tree.own) - len(old_frames))
+    frames = [FrameChange(*key, old_frames[frame], tree.own[frame]) for key, frame in tree.frames.items()]
+    old, new = _scaled(old_functions, before, before_value), _scaled(after.functions, after, after_value)
+    callers, functions = _callers(frames), []
+    for function in old | new:
+        change = FunctionChange(function, old.get(function, 0.0), new.get(function, 0.0))
+        if change.before or change.after:
+            gains = callers.get(function, {})
+            pick = max if change.gain >= 0 else min
+            functions.append(change._replace(caller=pick(gains, key=gains.__getitem__, default=None)))
+    functions.sort(key=lambda one: (one.function == PRUNED, -one.gain, one.function))
+    return Difference(functions, frames, after.paths, _notes(before, after))
+
+
+def _scaled(functions: list[Function], profile: Profile, value: float) -> dict[Function, float]:
+    total = sum(profile.own)
+    return {function: value * own / total for function, own in zip(functions, profile.own, strict=True)}
+
+
+def _callers(frames: list[FrameChange]) -> dict[Function, dict[Function, float]]:
+    """For each function, what it gained under each of its callers."""
+    gains: dict[Function, dict[Function, float]] = defaultdict(lambda: defaultdict(float))
+    for frame in frames:
+        if frame.parent != ROOT and (caller := frames[frame.parent].function) != frame.function:
+            gains[frame.function][caller] += frame.after - frame.before
+    gains.pop(PRUNED, None)
+    return gains
+
+
+def _as_named_in(new: list[Function], old: list[Function]) -> list[Function]:
+    """The old functions, each as the new side calls it. Two profiles may keep unlike parts of one path."""
+    lone: dict[tuple[str, str], tuple[list[Function], list[Function]]] = defaultdict(lambda: ([], []))
+    for side, (own, other) in enumerate([(old, set(new)), (new, set(old))]):
+        for function in own:
+            if function not in other:
+                lone[function.name, function.file.rpartition("/")[2]][side].append(function)
+    renamed: dict[Function, Function] = {}
+    for olds, news in lone.values():
+        if len(olds) + len(news) <= _MOST_NAMESAKES:
+            for one, match in sorted(((a, b) for a in olds for b in news), key=_shared_end, reverse=True):
+                if one not in renamed and match in news:
+                    renamed[one] = match
+                    news.remove(match)
+    return [renamed.get(function, function) for function in old]
+
+
+def _shared_end(pair: tuple[Function, Function]) -> int:
+    return len(commonprefix([function.file.split("/")[::-1] for function in pair]))  # noqa: RUF071
+
+
+def _notes(before: Profile, after: Profile) -> tuple[str, ...]:
+    notes = []
+    if before.format != after.format:
+        notes.append(
+            f"One profile is {before.format} and the other {after.format}. "
+            "Profilers name and weigh functions differently, so use the same on both sides."
+        )
+    if (pruned := max(before.pruned_share, after.pruned_share)) >= 0.005:
+        what = "functions" if after.paths == "none" else "paths of calls"
+        notes.append(f"The smallest {what}, {pruned:.0%} of a profile together, were pruned.")
+    return tuple(notes)

@@ -1,0 +1,36 @@
+"""Why one benchmark's value differs between two commits."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+from benchpages.model import Series
+from benchpages.profiles.difference import Difference, FunctionChange
+from benchpages.profiles.model import PRUNED
+
+# How many functions a comment or an issue names.
+MOST_NAMED = 3
+# A function that gained less than this share of the largest gain is not worth naming.
+_LEAST_SHARE = 0.02
+
+
+@dataclass(frozen=True)
+class Explained:
+    """`before` and `after` are costs, in `unit`. With no params, it is of all the benchmark's cases."""
+
+    series: Series
+    unit: str
+    before: float
+    after: float
+    difference: Difference
+
+    @property
+    def culprits(self) -> list[FunctionChange]:
+        """The few functions that gained most."""
+        gained = [one for one in self.difference.functions if one.gain > 0 and one.function != PRUNED]
+        return [one for one in gained[:MOST_NAMED] if one.gain >= _LEAST_SHARE * gained[0].gain]
+
+    def distinct_names(self) -> list[str]:
+        """Of `difference.functions`. A name that two of them share has its file too."""
+        functions = [one.function for one in self.difference.functions]
+        uses = Counter(function.name for function in functions)
+        return [function.name if uses[function.name] == 1 else function.label for function in functions]

@@ -1,0 +1,1 @@
+"""One module a format. Each has `recognises(content)` and `read(content)`."""

@@ -1,0 +1,64 @@
+"""Functions' names and files, without what differs from one checkout, build or process to the next."""
+
+import re
+from collections import Counter
+from collections.abc import Collection
+
+from benchpages.profiles.model import Function
+from benchpages.text import without_credentials
+
+# C++ templates run to pages.
+MAX_NAME_LENGTH = 300
+_MOST_FOLDERS = 6
+
+_VARYING = re.compile(
+    r"""  \ at\ 0x[0-9a-f]++                  # Python's <function f at 0x7f3a>
+        | \+0x[0-9a-f]++$                     # perf's offset into a function
+        | ::h[0-9a-f]{16}$                    # Rust's hash of a symbol
+        | \.(?:llvm|isra|constprop|part)\.\d++ # a compiler's copy of a function
+        | (?<=\$\$Lambda)[$./_\dxa-f]*[\da-f](?=\.|$)  # the JVM's number and address of a lambda
+        | _\[[kjiw01]\]$                      # how a frame was compiled, in folded stacks
+        | '\d++$                              # callgrind's level of recursion
+        | ^(?:JS|LazyCompile|Function):[*~^+]?  # V8's tier, in perf's map
+    """,
+    re.VERBOSE,
+)
+_ADDRESS = re.compile(r"0x[0-9a-f]+")
+_FOLDERS = re.compile(r"""(?<![^\s'"=<(\[])(?:file://)?(?:[A-Za-z]:)?[\\/](?:[^\s'"/\\]++[\\/])++""")
+# What follows one of these is the same wherever it is installed.
+_INSTALLED = re.compile(r".*/(?:site-packages|dist-packages|node_modules|lib/python3[.\d]*t?)/")
+_NOT_RELATIVE = re.compile(r"[/~]|\.\./|[A-Za-z]:/|[\w+.-]+://")
+
+
+def plain_functions(raw: Collection[Function]) -> list[Function]:
+    """Two of them may become one."""
+    files = _short_files({function.file for function in raw})
+    return [Function(_plain_name(name), files[file]) for name, file in raw]
+
+
+def _storable(text: str) -> str:
+    """JSON can spell half of a surrogate pair, which is no character."""
+    return without_credentials(text[: 10 * MAX_NAME_LENGTH].encode(errors="replace").decode().strip())
+
+
+def _plain_name(name: str) -> str:
+    name = _FOLDERS.sub("", _VARYING.sub("", _storable(name)))
+    return "(unknown)" if not name or _ADDRESS.fullmatch(name) else name[:MAX_NAME_LENGTH]
+
+
+def _short_files(files: Collection[str]) -> dict[str, str]:
+    """An absolute path keeps its file's name, and only as many folders as tell it from the other paths."""
+    short, absolute = {}, {}
+    for file in files:
+        path = _storable(file).replace("\\", "/").partition("?")[0]
+        if installed := _INSTALLED.match(path):
+            short[file] = path[installed.end() :]
+        elif _NOT_RELATIVE.match(path):
+            absolute[file] = tuple(path.strip("/").split("/"))
+        else:
+            short[file] = _FOLDERS.sub("", path.removeprefix("./"))
+    lengths = range(1, _MOST_FOLDERS + 1)
+    tails = Counter(parts[-n:] for parts in set(absolute.values()) for n in lengths[: len(parts)])
+    for file, parts in absolute.items():
+        short[file] = "/".join(next((parts[-n:] for n in lengths if tails[parts[-n:]] == 1), parts[-1:]))
+    return {file: path[-MAX_NAME_LENGTH:] for file, path in short.items()}

@@ -1,0 +1,113 @@
+"""Building a Profile, frame by frame."""
+
+import math
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+
+from benchpages.profiles.limits import MAX_DEPTH, MAX_FRAMES, MAX_STEPS, UnreadableError
+from benchpages.profiles.model import ROOT, Function, Paths, Profile, Quantity
+from benchpages.profiles.names import plain_functions
+
+# Fractions, and counts that add up to more, are scaled to whole numbers that add up to this.
+_RESOLUTION = 10**9
+
+
+class Tree:
+    def __init__(self) -> None:
+        # From a parent and a function to their frame. Its order is that of the frames.
+        self.frames: dict[tuple[int, Function], int] = {}
+        self.own: list[float] = []
+        self._depths: dict[int, int] = {ROOT: 0}
+        self._steps = 0
+
+    def child(self, parent: int, function: Function) -> int:
+        frame = self.frames.get((parent, function))
+        if frame is None:
+            frame = self.frames[parent, function] = len(self.own)
+            self.own.append(0)
+            self._depths[frame] = self._depths[parent] + 1
+            if self._depths[frame] > MAX_DEPTH:
+                raise UnreadableError(f"has a stack over the limit of {MAX_DEPTH:,} calls deep")
+            if frame >= MAX_FRAMES:
+                raise UnreadableError(f"has over the limit of {MAX_FRAMES:,} different frames")
+        return frame
+
+    def add(self, stack: Sequence[Function], weight: float) -> None:
+        """The stack starts with the outermost call."""
+        self._steps += len(stack)
+        if self._steps > MAX_STEPS:
+            raise UnreadableError(f"has over the limit of {MAX_STEPS:,} calls in all its stacks")
+        frame = ROOT
+        for function in stack:
+            frame = self.child(frame, function)
+        if stack:
+            self.own[frame] += weight
+
+    def add_profile(self, profile: Profile, functions: Sequence[Function], scale: float) -> list[int]:
+        """`functions` stand in for the profile's own. Returns where each of its frames went."""
+        frames: list[int] = []
+        for parent, index, own in zip(
+            profile.parents, profile.frame_functions, profile.frame_own, strict=True
+        ):
+            frames.append(self.child(ROOT if parent == ROOT else frames[parent], functions[index]))
+            self.own[frames[-1]] += own * scale
+        return frames
+
+    def profile(
+        self,
+        format_name: str,
+        quantity: Quantity = "time",
+        paths: Paths = "recorded",
+        own: Mapping[Function, float] | None = None,
+    ) -> Profile:
+        """With plain names. `own` has each function's own weight, where the tree does not tell it exactly."""
+        if own is None:
+            own = defaultdict(float)
+            for (_, function), weight in zip(self.frames, self.own, strict=True):
+                own[function] += weight
+        raw = dict.fromkeys([*own, *(function for _, function in self.frames)])
+        plain = dict(zip(raw, plain_functions(raw), strict=True))
+        table = dict.fromkeys(plain.values(), 0.0)
+        for function, weight in own.items():
+            table[plain[function]] += weight
+        merged, moved = Tree(), {ROOT: ROOT}
+        for (parent, function), frame in self.frames.items():
+            moved[frame] = merged.child(moved[parent], plain[function])
+            merged.own[moved[frame]] += self.own[frame]
+        index = {function: number for number, function in enumerate(table)}
+        return Profile(
+            format=format_name,
+            quantity=quantity,
+            paths=paths,
+            functions=list(table),
+            own=_whole_numbers(list(table.values())),
+            parents=[parent for parent, _ in merged.frames],
+            frame_functions=[index[function] for _, function in merged.frames],
+            frame_own=_whole_numbers(merged.own),
+        )
+
+
+def _whole_numbers(weights: list[float]) -> list[int]:
+    total = sum(weights)
+    if not math.isfinite(total) or min(weights, default=0) < 0:
+        raise UnreadableError("has a weight that is negative or no number")
+    if not total:
+        raise UnreadableError("holds no samples")
+    if total <= _RESOLUTION and all(weight == int(weight) for weight in weights):
+        return list(map(int, weights))
+    return [round(weight / total * _RESOLUTION) for weight in weights]
+
+
+def combined(profiles: Sequence[Profile]) -> Profile:
+    """The mean of several profiles of one benchmark. Formats do not mix: the first with calls is taken."""
+    chosen = min(profiles, key=lambda profile: profile.paths == "none").format
+    first, *others = (profile for profile in profiles if profile.format == chosen)
+    if not others:
+        return first
+    tree, own = Tree(), defaultdict[Function, float](float)
+    for profile in (first, *others):
+        tree.add_profile(profile, profile.functions, 1 / sum(profile.frame_own))
+        total = sum(profile.own)
+        for function, weight in zip(profile.functions, profile.own, strict=True):
+            own[function] += weight / total
+    return tree.profile(first.format, first.quantity, first.paths, own)

@@ -1,0 +1,74 @@
+"""Profiles on their way to the store, each matched to its series, and on their way back."""
+
+import logging
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from benchpages.errors import InputError
+from benchpages.model import Run, Submission
+from benchpages.profiles import stored
+from benchpages.profiles.costs import explained_metric
+from benchpages.profiles.limits import UnreadableError
+from benchpages.profiles.model import Profile
+from benchpages.profiles.reading import read_profile
+from benchpages.profiles.tree import combined
+from benchpages.readers.files import Files
+from benchpages.readers.profile_files import SubjectFinder, subjects
+from benchpages.store.store import Store
+
+log = logging.getLogger(__name__)
+
+# Each with the name of what it is a profile of: a benchmark, or one case of it.
+Profiles = Sequence[tuple[str, Profile]]
+_NAMES_SHOWN = 3
+
+
+def given_profiles(flags: Iterable[tuple[str, Path]], runs: Sequence[Run]) -> Profiles:
+    """Those of `--profile`. Each must be sound, and name one benchmark of the runs."""
+    if len(commits := {run.commit for run in runs} - {""}) > 1:
+        raise InputError(
+            f"--profile needs the results of one commit, and these are of {len(commits):,}. Name fewer."
+        )
+    finder, profiles = SubjectFinder(runs), []
+    for text, path in flags:
+        if len(names := finder.named(text)) != 1:
+            shown = ", ".join(f"`{name}`" for name in sorted(names or finder.names)[:_NAMES_SHOWN])
+            problem = "names several benchmarks" if names else "names no benchmark of these results"
+            raise InputError(f"--profile {text}={path}: {problem}. Write one in full, such as {shown}.")
+        profiles.append((min(names), read_profile(Files().open(path).data, str(path))))
+    return profiles
+
+
+def found_profiles(submission: Submission) -> Profiles:
+    """Those that came with the results. One that cannot be read must not keep them out of the store."""
+    profiles = []
+    for file in submission.profiles:
+        try:
+            profiles.append((file.subject, read_profile(file.data, file.origin)))
+        except InputError as error:
+            log.warning(f"{error} The results are kept without it.")
+    return profiles
+
+
+def as_attachments(run: Run, profiles: Profiles) -> dict[str, bytes]:
+    """Those that are of this run's benchmarks, by the attachment's name. Several of one are averaged."""
+    known, grouped = subjects(run) if profiles else {}, defaultdict(list)
+    for name, profile in profiles:
+        if results := known.get(name):
+            metric = explained_metric(profile.quantity, results)
+            cases = {tuple(result.params.items()) for result in results}
+            params = min(cases) if len(cases) == 1 else ()
+            grouped[stored.attachment_name(results[0].benchmark, params, metric)].append(profile)
+    return {name: stored.encode(combined(group)) for name, group in grouped.items()}
+
+
+def load_profile(store: Store, blobs: Sequence[str]) -> Profile | None:
+    """The mean of stored profiles, which are fetched now. A damaged one is named and skipped."""
+    profiles = []
+    for data, blob in zip(store.branch.read(blobs, stored.MAX_STORED_BYTES), blobs, strict=True):
+        try:
+            profiles.append(stored.decode(data or b""))
+        except UnreadableError as error:
+            store.skip(next(path for path, one in store.branch.files.items() if one == blob), str(error))
+    return combined(profiles) if profiles else None
