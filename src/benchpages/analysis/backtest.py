@@ -58,7 +58,8 @@ def backtest(
         for base, head in pairwise(np.flatnonzero(table.on_line).tolist()):
             pairs[int(table.commits[head])].append((number, base, head))
     comparer = Comparer(history, settings, factor, use_stats)
-    hindsight = _Hindsight(history, analyse(history, settings).events)
+    # No gate could have stopped what came with no commit.
+    hindsight = _Hindsight(history, [event for event in analyse(history, settings).events if not event.idle])
     failures, skipped = [], 0
     for index in track(heads, "Replaying the gate", len(heads)):
         rows, bases = [], []

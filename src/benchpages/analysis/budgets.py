@@ -93,7 +93,11 @@ def breaches(history: History, limits: dict[Series, Limits]) -> list[Breach]:
     for table in history.tables if limits else ():
         live = live_rows(history, table)
         for row, series in enumerate(table.series):
-            if live[row] and series in limits and (breach := _breach(history, table, row, limits[series])):
+            if (
+                live[row]
+                and series in limits
+                and (breach := _breach(history, table.by_time, row, limits[series]))
+            ):
                 found.append(breach)
     return found
 

@@ -23,10 +23,12 @@ from benchpages.analysis.findings import (
     rounded,
 )
 from benchpages.analysis.fit import Fit
+from benchpages.analysis.packages import PackageLists, package_changes
 from benchpages.analysis.policy import Policy
 from benchpages.analysis.robust import one_thread
 from benchpages.analysis.steps import CONFIRMING_POINTS, Step, hardware_seams, is_undone
 from benchpages.analysis.study import estimators
+from benchpages.analysis.timelines import Sides, by_commit
 from benchpages.analysis.usual_runner import UsualRunner, usual_runner
 from benchpages.config.settings import Settings
 from benchpages.history.model import Commit, History
@@ -41,7 +43,12 @@ UNCONFIRMED_CONFIDENCE = 0.3
 
 @one_thread()
 def analyse(
-    history: History, settings: Settings, *, side_commits: bool = False, warn: bool = True
+    history: History,
+    settings: Settings,
+    *,
+    side_commits: bool = False,
+    warn: bool = True,
+    package_lists: PackageLists = lambda _names: {},
 ) -> Analysis:
     """With `side_commits`, the tables' estimates also cover the commits off the line.
 
@@ -51,14 +58,15 @@ def analyse(
     for revision in policy.unknown_commits():
         log.warning(f"A rule names `{revision}`, which is no commit or tag on this branch. It has no effect.")
     found = [_TableReader(history, index, policy, side_commits) for index in range(len(history.tables))]
-    changes = sorted((change for one in found for change in one.changes), key=_oldest_first)
+    changes = _with_packages([change for one in found for change in one.changes], package_lists)
+    jumps = [change for one in found for change in one.unconfirmed if not change.ended]
     if (caveat := _caveat(history, sum(one.judged for one in found))) and warn:
         log.warning(caveat)
     return Analysis(
         tables=[one.analysis for one in found],
         changes=changes,
         events=fold(changes, history),
-        unconfirmed=sorted((c for one in found for c in one.unconfirmed if not c.ended), key=_oldest_first),
+        unconfirmed=_with_packages(jumps, package_lists),
         hardware_changes=sorted(
             (c for one in found for c in one.hardware_changes), key=lambda c: c.commit.position
         ),
@@ -71,8 +79,11 @@ def analyse(
     )
 
 
-def _oldest_first(change: Change) -> tuple[int, int, int]:
-    return change.commit.position, change.table, change.row
+def _with_packages(changes: list[Change], lists: PackageLists) -> list[Change]:
+    """Oldest first."""
+    found = iter(package_changes([change.runs for change in changes if change.runs], lists))
+    told = (replace(change, packages=next(found)) if change.runs else change for change in changes)
+    return sorted(told, key=lambda one: (one.commit.position, one.idle or (0, 0), one.table, one.row))
 
 
 def _caveat(history: History, judged: int) -> str:
@@ -98,8 +109,9 @@ class _TableReader:
 
     def __init__(self, history: History, index: int, policy: Policy, side_commits: bool) -> None:
         self._history, self._index, self._policy = history, index, policy
-        table = self._table = history.tables[index]
-        self._rules, self._live = policy.for_rows(table.series), live_rows(history, table)
+        table = self._table = history.tables[index].by_time
+        self._rules, self._live = policy.for_rows(table.series), live_rows(history, history.tables[index])
+        self._sides = Sides(table)
         self.changes: list[Change] = []
         self.unconfirmed: list[Change] = []
         self.runner_changes: list[RunnerChange] = []
@@ -123,7 +135,8 @@ class _TableReader:
             parts.append(estimator.estimates(heads, forks))
         noise, detectable, margin = figures.round(4) + 0.0
         slowdown = np.exp(np.clip(self._slowdown, -20, 20)).round(4)
-        self.analysis = TableAnalysis(lines, noise, detectable, margin, slowdown, Estimates.joined(parts))
+        found = TableAnalysis(lines, noise, detectable, margin, slowdown, Estimates.joined(parts))
+        self.analysis = by_commit(history.tables[index], found)
         self.hardware_changes = [
             HardwareChange(
                 index, self._commit(column), before, after, rounded(math.exp(min(np.median(moves), 700)), 4)
@@ -183,6 +196,8 @@ class _TableReader:
             UNCONFIRMED_CONFIDENCE,
             ended=not self._live[row],
             shown_unit=table.shown_unit(row),
+            idle=(table.times[before_column], table.times[column]) if commits[0] == commits[1] else None,
+            runs=self._sides.of(row, before_column, column),
         )
 
     def _wanted(self, change: Change) -> bool:

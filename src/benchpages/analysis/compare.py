@@ -15,6 +15,7 @@ from benchpages.analysis.policy import Policy
 from benchpages.analysis.prediction import Doubt
 from benchpages.analysis.robust import Ints, one_thread
 from benchpages.analysis.study import estimators
+from benchpages.analysis.timelines import timeline_column
 from benchpages.analysis.verdicts import Comparison, Row, RowVerdict, place_name, worst_first
 from benchpages.config.settings import Settings
 from benchpages.history.model import ABSENT, FAILED, OK, SKIPPED, History, Table
@@ -166,6 +167,9 @@ class Comparer:
         if not self._use_stats or sides[0] == sides[1]:
             yield from map(by_threshold, rows, rules.threshold[numbers])
             return
+        # A gate saw the head's first occasion alone.
+        sides = timeline_column(table, sides[0]), timeline_column(table, sides[1], last=until is None)
+        table, until = table.by_time, None if until is None else sides[1]
         parts, limits = [], np.full(len(table.series), np.nan)
         off_line = not table.on_line[list(sides)].all()
         found = estimators(

@@ -1,6 +1,8 @@
 """Fold the changes at one commit into an event."""
 
 from collections import Counter, defaultdict
+from collections.abc import Iterator
+from datetime import UTC, datetime
 from itertools import compress
 
 import numpy as np
@@ -10,6 +12,7 @@ from benchpages.history.model import OK, History
 
 # An event is of the whole suite if this share of a table's series, and this many, moved one way.
 SUITE_SHARE, SUITE_SERIES = 0.6, 4
+_HALF_A_DAY = 12 * 3600
 
 
 def worst_first(change: Change) -> tuple[bool, bool, bool, float, int, int]:
@@ -24,7 +27,36 @@ def worst_first(change: Change) -> tuple[bool, bool, bool, float, int, int]:
 
 
 def fold(changes: list[Change], history: History) -> list[Event]:
-    """One event a commit, oldest first."""
+    """Oldest first: one event a commit, and one for each time that it moved while the branch was idle."""
+    of_code = _of_code([change for change in changes if not change.idle], history)
+    idle = _while_idle([change for change in changes if change.idle], history)
+    return sorted([*of_code, *idle], key=lambda event: (event.commit.position, event.idle or (0, 0)))
+
+
+def _while_idle(changes: list[Change], history: History) -> Iterator[Event]:
+    """The changes of one commit are one event for as long as some moment may be that of them all."""
+    groups: list[tuple[int, int, list[Change]]] = []
+    spans = ((change.commit.position, *change.idle, change) for change in changes if change.idle)
+    for position, start, end, change in sorted(spans, key=lambda span: (span[0], span[2])):
+        if groups and groups[-1][2][0].commit.position == position and start < groups[-1][1]:
+            earlier, end, group = groups.pop()
+            groups.append((max(start, earlier), end, [*group, change]))
+        else:
+            groups.append((start, end, [change]))
+    for start, end, group in groups:
+        note = f"{idle_text(start, end)} {_suite_note(group, history)}".strip()
+        yield Event(group[0].commit, group[0].commit, sorted(group, key=worst_first), note, (start, end))
+
+
+def idle_text(start: int, end: int) -> str:
+    form = (
+        "%Y-%m-%d" if end - start > _HALF_A_DAY and start // 86_400 < end // 86_400 else "%Y-%m-%d %H:%M UTC"
+    )
+    first, second = (f"{datetime.fromtimestamp(time, UTC):{form}}" for time in (start, end))
+    return f"The code did not change: this is between two runs of one commit, of {first} and {second}."
+
+
+def _of_code(changes: list[Change], history: History) -> list[Event]:
     events: dict[int, list[Change]] = defaultdict(list)
     # By the commit of an event: what its changes have in common with one that may join it.
     traits: dict[int, set[tuple[str | int, str]]] = defaultdict(set)

@@ -25,8 +25,8 @@ def open_failures(history: History, settings: Settings) -> list[Failure]:
     found: dict[int, dict[Series, str]] = defaultdict(dict)
     for table in history.tables:
         if table.on_line.any() and not is_retired(history, table):
-            for column, series, reason in _failing(table, settings):
-                found[int(table.commits[column])][series] = reason
+            for column, series, reason in _failing(table.by_time, settings):
+                found[int(table.by_time.commits[column])][series] = reason
     return [Failure(history.commits[index], found[index]) for index in sorted(found)]
 
 

@@ -8,6 +8,7 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from benchpages.analysis.packages import PackageChange, RunPair, joined
 from benchpages.history.model import Commit
 from benchpages.history.renames import LikelyRename
 from benchpages.model import Series
@@ -71,6 +72,12 @@ class Change:
     other_runners: bool = False
     # The unit to print its values in, where that is not `unit`.
     shown_unit: str = ""
+    # Where the step is among the runs of one commit: when the last one surely at the old level and the first
+    # surely at the new were measured. `before_commit` is then `commit`, and there is no suspect.
+    idle: tuple[int, int] | None = None
+    # A run of each side, where both recorded versions; and what differs between them.
+    runs: RunPair | None = None
+    packages: tuple[PackageChange, ...] = ()
 
     @property
     def size(self) -> float:
@@ -86,6 +93,17 @@ class Event:
     changes: list[Change]
     # One sentence when there is more to say, such as that the whole suite moved.
     note: str = ""
+    # As of a change. One commit may have several such events, beside the one of its code.
+    idle: tuple[int, int] | None = None
+
+    @property
+    def packages(self) -> tuple[PackageChange, ...]:
+        """What differs between its two sides. A change with more suspects may have seen more."""
+        span = self.before_commit, self.commit, self.idle
+        own = [one for one in self.changes if (one.before_commit, one.commit, one.idle) == span]
+        return joined(
+            package for packages in {one.packages for one in own or self.changes} for package in packages
+        )
 
     @property
     def regressions(self) -> list[Change]:

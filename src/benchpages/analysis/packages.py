@@ -33,9 +33,13 @@ def package_changes(pairs: Sequence[RunPair], lists: PackageLists) -> list[tuple
     listed = {
         (old, new): _differences(found[old], found[new]) for old, new in names if found.keys() >= {old, new}
     }
-    return [
-        joined([*listed.get((old.packages, new.packages), ()), *_of_tools(old, new)]) for old, new in pairs
-    ]
+    # Thousands of series may have changed between the same two runs.
+    distinct = {(id(old), id(new)): (old, new) for old, new in pairs}
+    changes = {
+        key: joined([*listed.get((old.packages, new.packages), ()), *_of_tools(old, new)])
+        for key, (old, new) in distinct.items()
+    }
+    return [changes[id(old), id(new)] for old, new in pairs]
 
 
 def between_sides(

@@ -104,7 +104,9 @@ class Policy:
         self, series: Series, commits: tuple[Commit, Commit], before: float, after: float
     ) -> bool:
         """Of a regression from one value to another, between two commits."""
-        return any(rule.selects(series) and _within(rule, before, after) for rule in self._naming(*commits))
+        # A pull request's rule is about its code, and not about what moves later with no new commit.
+        rules = (rule for rule in self._naming(*commits) if not rule.base or commits[0] != commits[1])
+        return any(rule.selects(series) and _within(rule, before, after) for rule in rules)
 
     def _naming(self, before: Commit, after: Commit) -> Iterator[Accept]:
         """The rules that name any of the suspects."""

@@ -1,8 +1,11 @@
 """Which events are news, and how an event that was announced is known again."""
 
 import hashlib
+import math
 import re
+from collections import defaultdict
 from collections.abc import Iterable
+from itertools import compress
 from typing import NamedTuple, Self
 
 from benchpages.analysis.findings import Event
@@ -17,7 +20,10 @@ NEW_FOR_COMMITS = 30
 # More runs can move the estimate of where a step is, by up to about this many measured commits.
 DRIFT_COMMITS = 3
 MAX_SERIES_MARKED = 200
-_MARKER = re.compile(r"<!-- benchpages:event ([0-9a-f]+)\.\.([0-9a-f]+) ([0-9a-f,]*) -->")
+_MARKER = re.compile(r"<!-- benchpages:event ([0-9a-f]+)\.\.([0-9a-f]+) ([0-9a-f,]*)(?: (\d+)\.\.(\d+))? -->")
+
+# A position on the line, and a time among the runs of that commit.
+Moment = tuple[int, float]
 
 
 class Marker(NamedTuple):
@@ -26,31 +32,36 @@ class Marker(NamedTuple):
     before: str
     commit: str
     series: tuple[str, ...]
+    idle: tuple[int, int] | None = None
 
     @classmethod
     def of(cls, event: Event) -> Self:
         hashes = series_hashes(change.series for change in event.open_regressions)
-        return cls(event.before_commit.sha, event.commit.sha, tuple(hashes[:MAX_SERIES_MARKED]))
+        return cls(event.before_commit.sha, event.commit.sha, tuple(hashes[:MAX_SERIES_MARKED]), event.idle)
 
     @classmethod
     def at_start_of(cls, text: str) -> Self | None:
-        found = _MARKER.match(text)
-        return cls(found[1], found[2], tuple(found[3].split(","))) if found else None
+        if not (found := _MARKER.match(text)):
+            return None
+        idle = (int(found[4]), int(found[5])) if found[4] else None
+        return cls(found[1], found[2], tuple(found[3].split(",")), idle)
 
     def __str__(self) -> str:
-        return f"<!-- benchpages:event {self.before}..{self.commit} {','.join(self.series)} -->"
+        times = f" {self.idle[0]}..{self.idle[1]}" if self.idle else ""
+        return f"<!-- benchpages:event {self.before}..{self.commit} {','.join(self.series)}{times} -->"
 
     def is_about(self, event: Event, history: History) -> bool:
         """Its suspects overlap, as after a bisection, or the same series stepped at nearly that commit."""
         before, after = history.position(self.before), history.position(self.commit)
         if before is None or after is None:
             return self.commit == event.commit.sha
-        start, end = max(before, event.before_commit.position), min(after, event.commit.position)
+        spans = _span(before, after, self.idle), _span_of(event)
+        start, end = max(span[0] for span in spans), min(span[1] for span in spans)
         if start < end:
             return True
         if set(self.series).isdisjoint(series_hashes(change.series for change in event.regressions)):
             return False
-        return sum(end <= position <= start for position in _measured(history, event)) <= DRIFT_COMMITS
+        return sum(end <= moment <= start for moment in _measured(history, event)) <= DRIFT_COMMITS
 
 
 def new_events(history: History, events: list[Event]) -> list[Event]:
@@ -64,6 +75,8 @@ def headline(event: Event) -> str:
     where = short(event.commit.sha)
     if event.commit.position - event.before_commit.position > 1:
         where = f"{short(event.before_commit.sha)}..{where}"
+    if event.idle:
+        where += ", with no change of code"
     return f"{counted(len(event.open_regressions), 'benchmark regression')} at {where}"
 
 
@@ -71,14 +84,30 @@ def series_hashes(series: Iterable[Series]) -> list[str]:
     return [hashlib.sha256(repr(tuple(one)).encode()).hexdigest()[:8] for one in series]
 
 
-def _measured(history: History, event: Event) -> list[int]:
-    """The positions on the line at which the event's machines have runs."""
+def _span(before: int, after: int, idle: tuple[int, int] | None) -> tuple[Moment, Moment]:
+    """A change of code lies after all the runs of one commit, and before all of another."""
+    start, end = idle or (math.inf, 0)
+    return (before, start), (after, end)
+
+
+def _span_of(event: Event) -> tuple[Moment, Moment]:
+    return _span(event.before_commit.position, event.commit.position, event.idle)
+
+
+def _measured(history: History, event: Event) -> set[Moment]:
+    """When the event's machines measured the line. A commit counts once for each of its occasions."""
     changes = event.open_regressions or event.regressions
     tables = (history.tables[index] for index in {change.table for change in changes})
-    return sorted(
-        {history.commits[index].position for table in tables for index in table.commits[table.on_line]}
-    )
+    times: dict[int, list[int]] = {}
+    for table in (table.by_time for table in tables):
+        own = defaultdict(list)
+        for index, time in compress(zip(table.commits.tolist(), table.times, strict=True), table.on_line):
+            own[history.commits[index].position].append(time)
+        times |= {
+            position: found for position, found in own.items() if len(found) > len(times.get(position, ()))
+        }
+    return {(position, time) for position, found in times.items() for time in found}
 
 
 def _is_new(history: History, event: Event) -> bool:
-    return sum(position >= event.commit.position for position in _measured(history, event)) <= NEW_FOR_COMMITS
+    return sum(moment >= _span_of(event)[1] for moment in _measured(history, event)) <= NEW_FOR_COMMITS

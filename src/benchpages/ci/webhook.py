@@ -12,12 +12,13 @@ from benchpages.ci.alerts import headline
 from benchpages.ci.api import SECONDS_TO_ANSWER
 from benchpages.errors import InputError, RemoteError
 from benchpages.ratios import change_text
+from benchpages.reports.packages import packages_text
 from benchpages.reports.wording import SeriesNames, one_line, value_text
 from benchpages.site.links import changes_url
 
 VARIABLE = "BENCHPAGES_WEBHOOK"
-# Discord takes 2,000 characters. These two keep a message well below that.
-ROWS_SHOWN, LONGEST_TEXT = 5, 120
+# Discord takes 2,000 characters. These keep a message well below that.
+ROWS_SHOWN, PACKAGES_SHOWN, LONGEST_TEXT = 5, 3, 120
 
 
 class Webhook:
@@ -63,6 +64,7 @@ def message(event: Event, project: str, site_url: str) -> str:
         lines.append(f"• {_code(names(one.series))} {change_text(one.before, one.after)}, {_code(values)}")
     if rest := len(changes[ROWS_SHOWN:]):
         lines.append(f"And {rest:,} more.")
+    lines.append(packages_text(event.packages, PACKAGES_SHOWN, _code))
     lines.append(event.note and _code(event.note))
     lines.append(site_url and changes_url(site_url, event.commit.sha))
     return "\n".join(filter(None, lines))

@@ -105,6 +105,20 @@ class Table:
     # The rows whose newest point has no direction, and those whose newest point is a size in kB, MB or GB.
     undirected: frozenset[int] = frozenset()
     decimal_sizes: frozenset[int] = frozenset()
+    # The same rows with a column for each occasion, if some commit was measured on several. Its `commits`
+    # then repeat.
+    timeline: "Table | None" = None
+
+    @property
+    def by_time(self) -> "Table":
+        """What the model is fitted to."""
+        return self.timeline or self
+
+    @cached_property
+    def times(self) -> list[int]:
+        """For each column: when its first run was measured; 0 if that is not known."""
+        first = {run.column: run.header.measured_at or 0 for run in reversed(self.runs)}
+        return [first[column] for column in range(len(self.commits))]
 
     def shown_unit(self, row: int, unit: str | None = None) -> str:
         """What to give `units.readable`, for the row's present unit or for one that it had earlier."""

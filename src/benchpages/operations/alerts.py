@@ -32,7 +32,7 @@ def raise_alerts(
     # A job that ends late must not reopen what a newer commit has accepted.
     settings = project.settings = with_newest_rules(project)
     history = whole_history(project)
-    analysis = analyse(history, settings)
+    analysis = analyse(history, settings, package_lists=project.packages.lists)
     events = analysis.events
     fresh = new_events(history, events)
     record = project.branch(f"{settings.results_branch}-alerts")

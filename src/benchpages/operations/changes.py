@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from benchpages.analysis.budgets import Breach, breaches
 from benchpages.analysis.changes import analyse
-from benchpages.analysis.findings import Analysis
+from benchpages.analysis.findings import Analysis, Change, Event
 from benchpages.analysis.limits import idle_budgets, limits_of
 from benchpages.errors import InputError
 from benchpages.history.model import History
@@ -31,12 +31,17 @@ def has_open_trouble(analysis: Analysis) -> bool:
     )
 
 
+def _is_after(found: Change | Event, position: int) -> bool:
+    """What moved while the branch was idle at a commit came after that commit."""
+    return found.commit.position + bool(found.idle) > position
+
+
 def find_changes(
     project: Project, branch: str | None, since: str | None, warn: bool = True
 ) -> tuple[History, Analysis]:
     """The whole history is analysed; `since` only leaves out what was found up to that revision."""
     history = whole_history(project, branch)
-    analysis = analyse(history, project.settings, warn=warn)
+    analysis = analyse(history, project.settings, warn=warn, package_lists=project.packages.lists)
     if since is None:
         return history, analysis
     start = history.position(project.resolve(since))
@@ -44,9 +49,9 @@ def find_changes(
         raise InputError(f"--since {since}: is not on the branch. Give one of its commits or tags.")
     return history, replace(
         analysis,
-        changes=[one for one in analysis.changes if one.commit.position > start],
-        events=[one for one in analysis.events if one.commit.position > start],
-        unconfirmed=[one for one in analysis.unconfirmed if one.commit.position > start],
+        changes=[one for one in analysis.changes if _is_after(one, start)],
+        events=[one for one in analysis.events if _is_after(one, start)],
+        unconfirmed=[one for one in analysis.unconfirmed if _is_after(one, start)],
         hardware_changes=[one for one in analysis.hardware_changes if one.commit.position > start],
         runner_changes=[one for one in analysis.runner_changes if one.commit.position > start],
         failures=[one for one in analysis.failures if one.commit.position > start],

@@ -175,7 +175,7 @@ def _on_other_hardware(history: History, head: str, names: list[str]) -> History
     """Two machine names are two classes of hardware, whatever their runs recorded."""
     index = history.commit_index.get(head)
     tables = [
-        replace(one, hardware=[names[int(commit == index)] for commit in one.commits])
+        replace(one, hardware=[names[int(commit == index)] for commit in one.commits], timeline=None)
         for one in history.tables
     ]
     return replace(history, tables=tables)

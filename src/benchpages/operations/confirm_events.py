@@ -21,6 +21,7 @@ log = logging.getLogger(__name__)
 
 _CONFIRMED = "Confirmed by measuring both sides in turn on one machine."
 _UNSETTLED = "Not confirmed: measuring both sides in turn could not settle it."
+_NOT_THE_CODE = "The code is not the cause: measured in turn today, the two commits are alike."
 _NOT_MEASURED = "Not confirmed: the job that reports it could not measure it again."
 
 
@@ -32,15 +33,21 @@ class EventChecker:
     dry_run: bool
 
     def worth_telling(self, events: list[Event]) -> Iterator[Event]:
-        """Only what fresh measurements refute is held back. The rest says how far it was confirmed."""
+        """Only what fresh measurements refute, and no package may explain, is held back."""
         known = read_confirmations(self.record) if events else []
         for event in events:
+            if event.idle:
+                # Its two sides are one commit, and the runs since have confirmed it.
+                yield event
+                continue
             changes = [one for one in event.open_regressions if self.meter.can_measure(one.series)]
             earlier = (one for one in reversed(known) if self._covers(one, event, changes))
             found = (next(earlier, None) or self._measure(event, changes)) if changes else None
             told = self._corrected(event, found) if found else _with_note(event, _NOT_MEASURED)
             if told.open_regressions:
                 yield told
+            elif event.packages:
+                yield _with_note(event, _NOT_THE_CODE)
             else:
                 log.info(f"Nobody is told of {headline(event)}: measured in turn, its two sides are alike.")
 

@@ -11,6 +11,7 @@ from benchpages.analysis.verdicts import place_name
 from benchpages.history.model import Commit, History
 from benchpages.ratios import change_text
 from benchpages.reports import markdown
+from benchpages.reports.packages import packages_json, packages_markdown, packages_text
 from benchpages.reports.wording import (
     SeriesNames,
     columns,
@@ -20,6 +21,7 @@ from benchpages.reports.wording import (
     value_text,
 )
 from benchpages.site.links import series_url
+from benchpages.site.wording import timestamp
 from benchpages.text import counted
 
 ROWS_SHOWN = 10
@@ -67,6 +69,7 @@ def event_markdown(
     parts = [
         commit,
         *map(markdown.escape, _remarks(event)),
+        *filter(None, [packages_markdown(event.packages, limit)]),
         _table(event.changes, names, limit, site_url, event),
     ]
     return "\n\n".join(parts)
@@ -101,7 +104,14 @@ def _failure_lines(failure: Failure, limit: int | None) -> Iterator[str]:
 
 def _change_json(change: Change) -> dict[str, object]:
     commits = {"before_commit": change.before_commit.sha, "commit": change.commit.sha}
-    return change.series.as_json() | commits | {key: getattr(change, key) for key in _JSON_KEYS}
+    times = [timestamp(time) for time in change.idle] if change.idle else [None, None]
+    causes = {
+        "code_changed": not change.idle,
+        "before_measured_at": times[0],
+        "measured_at": times[1],
+        "packages": packages_json(change.packages),
+    }
+    return change.series.as_json() | commits | {key: getattr(change, key) for key in _JSON_KEYS} | causes
 
 
 def _summary(history: History, analysis: Analysis) -> str:
@@ -110,7 +120,8 @@ def _summary(history: History, analysis: Analysis) -> str:
     scope = f"{counted(series, 'series', 'series')} and {counted(measured, 'measured commit')}"
     if not analysis.changes:
         return analysis.caveat or f"No lasting change in {scope}."
-    summary = f"In {scope}: {_counts(analysis.changes)}, at {counted(len(analysis.events), 'commit')}."
+    commits = len({event.commit for event in analysis.events})
+    summary = f"In {scope}: {_counts(analysis.changes)}, at {counted(commits, 'commit')}."
     if ended := sum(change.ended for event in analysis.events for change in event.open_regressions):
         summary += (
             f" Of the open regressions, {counted(ended, 'is', 'are')} in series that are no longer measured."
@@ -137,8 +148,12 @@ def _section(event: Event) -> str:
     return _SETTLED if event.regressions else _IMPROVED
 
 
+def _day(seconds: int) -> str:
+    return f"{datetime.fromtimestamp(seconds, UTC):%Y-%m-%d}"
+
+
 def _about(commit: Commit) -> str:
-    date = f"{datetime.fromtimestamp(commit.date, UTC):%Y-%m-%d}" if 0 < commit.date < 2**37 else ""
+    date = _day(commit.date) if 0 < commit.date < 2**37 else ""
     return " ".join(
         filter(None, [date, f"({', '.join(commit.tags)})" if commit.tags else "", commit.subject])
     )
@@ -150,7 +165,9 @@ def _span(found: Event | Change) -> str:
 
 def _remarks(event: Event) -> list[str]:
     suspects = event.commit.position - event.before_commit.position
-    if all(change.gradual for change in event.changes):
+    if event.idle:
+        where = "It built up gradually." if all(change.gradual for change in event.changes) else ""
+    elif all(change.gradual for change in event.changes):
         where = f"It built up gradually over {counted(suspects, 'commit')}: {_span(event)}"
     else:
         where = f"The cause is one of {suspects:,} commits: {_span(event)}" if suspects > 1 else ""
@@ -203,7 +220,9 @@ def _as_text(history: History, analysis: Analysis, names: SeriesNames, limit: in
         yield from ("", f"{heading}:")
         for event in events:
             yield from ("", one_line(f"{short(event.commit.sha)} {_about(event.commit)}"))
-            yield from (f"  {remark}" for remark in _remarks(event))
+            yield from (
+                f"  {remark}" for remark in (*_remarks(event), packages_text(event.packages, limit)) if remark
+            )
             yield from _lines(event.changes, names, limit, event)
     if analysis.unconfirmed:
         yield from ("", f"{_UNCONFIRMED}:")
@@ -233,7 +252,8 @@ def _lines(
 
 
 def _unconfirmed(change: Change) -> tuple[str, str]:
-    return "worse" if change.verdict == "regression" else "better", f"since {short(change.commit.sha)}"
+    since = f"{_day(change.idle[1])}, with no new commit" if change.idle else short(change.commit.sha)
+    return "worse" if change.verdict == "regression" else "better", f"since {since}"
 
 
 def _as_markdown(
