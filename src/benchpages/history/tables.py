@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from functools import lru_cache, partial
 from itertools import groupby
 from typing import Any, cast
@@ -12,10 +13,11 @@ from numpy.typing import NDArray
 from benchpages.config.rules import Break
 from benchpages.errors import InputError
 from benchpages.history import epochs
-from benchpages.history.columns import BLANKS, Layout, RunColumns, blank, is_blank, joined
+from benchpages.history.columns import BLANKS, Layout, RunColumns, blank, is_blank, joined, select
 from benchpages.history.identity import series_keys
 from benchpages.history.merging import Indexes, merge
 from benchpages.history.model import OK, Commit, Figures, Label, Table, TableRun
+from benchpages.history.occasions import Group, grouped
 from benchpages.history.sparse import Cells, SparseMatrix, by_rows
 from benchpages.model import Attachment, Pairs, RunHeader, Series
 
@@ -65,23 +67,46 @@ class TableMaker:
         ranks = np.unique(self._ranks[used])
         rows = {lay: np.searchsorted(ranks, self._ranks[self._ids[lay]]).astype(np.int32) for lay in layouts}
         columns = [list(group) for _, group in groupby(runs, lambda run: run.header.commit)]
-        cells = len(ranks) * len(columns)
-        if limited and cells > MAX_CELLS:
+        by_commit, by_occasion = grouped(
+            columns, self._places(columns)[1].tolist(), lambda run: rows[run.layout], len(ranks)
+        )
+        width = len(by_occasion or by_commit)
+        if limited and len(ranks) * width > MAX_CELLS:
             raise InputError(
-                f"Machine `{machine}` has {len(ranks):,} series over {len(columns):,} commits, and the limit "
+                f"Machine `{machine}` has {len(ranks):,} series over {width:,} commits, and the limit "
                 f"is {MAX_CELLS:,} cells. Hide benchmarks whose names change with each run, by a `rule`."
             )
+        # A series with several labels may have changed its unit or version.
+        varied = np.flatnonzero(np.bincount(np.searchsorted(ranks, self._ranks[used])) > 1)
+        table = partial(self._table, machine, env, rows, len(ranks), varied)
+        timeline = table(by_occasion, [group.runs for group in by_occasion]) if by_occasion else None
+        return replace(table(by_commit, columns), timeline=timeline)
+
+    def _places(self, columns: list[list[RunColumns]]) -> tuple[Indexes, NDArray[np.bool_]]:
+        """Each column's commit, and whether that is on the line."""
         commits = np.array([self._commit_index[column[0].header.commit] for column in columns], np.int32)
-        on_line = np.array([self._commits[index].place == "line" for index in commits.tolist()])
-        results = sum(len(run.layout.labels) for run in runs)
+        return commits, np.array([self._commits[index].place == "line" for index in commits.tolist()])
+
+    def _table(
+        self,
+        machine: str,
+        env: Pairs,
+        rows: dict[Layout, Indexes],
+        height: int,
+        varied: NDArray[np.intp],
+        groups: list[Group],
+        columns: list[list[RunColumns]],
+    ) -> Table:
+        """Each column lists its runs of `columns`, and has the points of its group."""
+        commits, on_line = self._places(columns)
+        cells = height * len(columns)
+        results = sum(len(run.layout.labels) for column in columns for run in column)
         is_sparse = cells > max(SPARSE_FROM_CELLS, SPARSE_FROM_CELLS_A_POINT * results)
         make = _sparse_matrices if is_sparse else _dense_matrices
-        points, labels = make(self._merged(columns, rows), (len(ranks), len(columns)))
+        points, labels = make(self._merged(groups, rows), (height, len(columns)))
         newest_ids = by_rows(partial(_newest_labels, on_line=on_line), labels, points.status)
         newest = [self.labels[index] for index in newest_ids.tolist()]
         series = [Series(label.benchmark, label.params, label.metric, machine, env) for label in newest]
-        # A series with several labels may have changed its unit or version.
-        varied = np.flatnonzero(np.bincount(np.searchsorted(ranks, self._ranks[used])) > 1)
         return Table(
             machine=machine,
             env=env,
@@ -95,7 +120,7 @@ class TableMaker:
             undirected=frozenset(row for row, label in enumerate(newest) if not label.has_direction),
             decimal_sizes=frozenset(row for row, label in enumerate(newest) if label.is_decimal_size),
             epochs=self._epochs(series, labels, points.status, varied, commits, on_line),
-            hardware=[hardware_name(run.header for run in column) for column in columns],
+            hardware=[hardware_name(run.header for run in group.runs) for group in groups],
             runs=[
                 TableRun(
                     r.name, r.header, self._attachments.get(r.name, ()), index, rows[r.layout], r.figures
@@ -105,21 +130,22 @@ class TableMaker:
             ],
         )
 
-    def _merged(self, columns: list[list[RunColumns]], rows: dict[Layout, Indexes]) -> Iterator[Column]:
-        """Each commit's runs, merged into one point a row."""
+    def _merged(self, groups: list[Group], rows: dict[Layout, Indexes]) -> Iterator[Column]:
+        """Each group's runs, merged into one point a row."""
         has_twins = {layout: len(np.unique(indexes)) < len(indexes) for layout, indexes in rows.items()}
         places = {layout: indexes.astype(np.intp) for layout, indexes in rows.items()}
-        for runs in columns:
+        for runs, kept in groups:
             layout, figures = runs[0].layout, runs[0].figures
             place: NDArray[Any] = places[layout]
             ids = self._ids[layout]
             if len(runs) > 1 or has_twins[layout]:
                 place = np.concatenate([rows[run.layout] for run in runs])
                 ids = np.concatenate([self._ids[run.layout] for run in runs])
+                figures = joined([run.figures for run in runs])
+                if kept is not None:
+                    place, ids, figures = place[kept], ids[kept], select(figures, kept)
                 if len(place):
-                    place, ids, figures = merge(
-                        place, ids, self._kinds[ids], joined([r.figures for r in runs])
-                    )
+                    place, ids, figures = merge(place, ids, self._kinds[ids], figures)
             yield place, ids, figures
 
     def _epochs(
