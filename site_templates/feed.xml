@@ -5,7 +5,7 @@
 <id>{{ urn }}:{{ history.line[0].sha if history.line else "regressions" }}</id>
 <title>{{ site.title }}: regressions</title>
 <author><name>{{ site.title }}</name></author>
-<updated>{{ words.timestamp((feed | map(attribute="1.date") | list + feed_failures | map(attribute="commit.date") | list) | max | default(0)) }}</updated>
+<updated>{{ words.timestamp((feed_events | map(attribute="date") | list + feed_failures | map(attribute="commit.date") | list) | max | default(0)) }}</updated>
 <link rel="self" href="{{ home }}regressions.xml"/>
 <link href="{{ links.changes_url(home) }}"/>
 {% for failure in feed_failures %}
@@ -26,16 +26,22 @@
 </div></content>
 </entry>
 {% endfor %}
-{% for before, commit, changes in feed %}
+{% for event in feed_events %}
+{% set before, commit, changes = event.before_commit, event.commit, event.changes %}
 {# Open ones come first, so the title names a state only when none is left open. #}
 {% set worst = changes[0] %}
 <entry>
-<id>{{ urn }}:regression:{{ commit.sha }}</id>
-<title>{{ worst.state | capitalize ~ ": " if worst.state != "open" }}{{ words.short_name(worst.series.benchmark) }} {{ words.change_text(worst.ratio, true, worst.unit) }}{{ ", and %d more," % (changes | length - 1) if changes | length > 1 }} at {{ commit.sha[:8] }}</title>
-<updated>{{ words.timestamp(commit.date) }}</updated>
+<id>{{ urn }}:regression:{{ commit.sha }}{{ ":%d" % event.date if event.idle }}</id>
+<title>{{ worst.state | capitalize ~ ": " if worst.state != "open" }}{{ words.short_name(worst.series.benchmark) }} {{ words.change_text(worst.ratio, true, worst.unit) }}{{ ", and %d more," % (changes | length - 1) if changes | length > 1 }} at {{ commit.sha[:8] }}{{ ", with no change of code" if event.idle }}</title>
+<updated>{{ words.timestamp(event.date) }}</updated>
 <link href="{{ links.changes_url(home, commit.sha) }}"/>
 <content type="xhtml"><div xmlns="http://www.w3.org/1999/xhtml">
+{% if event.idle %}
+<p>{{ event.note }}</p>
+{% else %}
 <p>{{ commit.subject }}{% if diff_url(before, commit) %} (<a href="{{ diff_url(before, commit) }}">diff</a>){% endif %}</p>
+{% endif %}
+{% if event.packages %}<p>Packages that changed: {{ event.packages[:10] | join(", ") }}{{ ", and %d more" % (event.packages | length - 10) if event.packages | length > 10 }}</p>{% endif %}
 <ul>
 {% for change in changes[:10] %}
 <li><a href="{{ links.series_url(home, change.series, change.commit.sha) }}">{{ change.series.name }}</a> on {{ sheets[change.table].label }}: {{ readable(change.before, sheets[change.table].table.shown_unit(change.row, change.unit)) }} → {{ readable(change.after, sheets[change.table].table.shown_unit(change.row, change.unit)) }} ({{ change.state }})</li>

@@ -39,8 +39,26 @@ export function changePill(change) {
   return el(`span.pill.${kind}`, { title: change.state }, changeText(change));
 }
 
-// What moves a series without being a change of the code.
-export const MILESTONES = { break: "Break", hardware: "New hardware", runners: "Other runners" };
+const PACKAGES_SHOWN = 8;
+
+/** Each of `texts` is like `numpy 1.26.4 → 2.0.1`. */
+export function packageList(texts) {
+  const list = el("p.packages", el("span", "Packages that changed"));
+  const chips = (some) => some.map((text) => el("code", text));
+  const onclick = ({ target }) => target.replaceWith(...chips(texts.slice(PACKAGES_SHOWN)));
+  const rest = texts.length - PACKAGES_SHOWN;
+  list.append(...chips(texts.slice(0, PACKAGES_SHOWN)));
+  if (rest > 0) list.append(el("button.link-button", { type: "button", onclick }, `and ${whole(rest)} more`));
+  return texts.length > 0 && list;
+}
+
+// What a chart marks beside the changes of the code.
+export const MILESTONES = {
+  note: "Note",
+  break: "Break",
+  hardware: "New hardware",
+  runners: "Other runners",
+};
 export const milestoneIcon = (kind) =>
   el(`i.icon.${kind}-icon`, { "aria-hidden": "true" }, kind[0].toUpperCase());
 

@@ -13,7 +13,9 @@ const LEAST_POINTS_WITH_LEVELS = 16;
 export function annotations(catalog, lines, frame, milestones) {
   return {
     levels:
-      lines.length > MOST_LINES_WITH_LEVELS ? [] : lines.flatMap((line) => levels(catalog, line, frame)),
+      lines.length > MOST_LINES_WITH_LEVELS || frame.eachRun
+        ? []
+        : lines.flatMap((line) => levels(catalog, line, frame)),
     changes: changes(catalog, lines, frame, milestones),
     budgets: budgets(lines, frame),
     tags: spaced(tags(catalog, frame).reverse(), frame).filter(({ text }) => text),
@@ -52,11 +54,11 @@ function changes({ commits }, lines, frame, milestones) {
     series.changes.map((change) => ({ ...change, line: number })),
   );
   const marks = found
-    .filter(({ at }) => at > first && at <= last)
+    .filter(({ at, idle }) => (idle ? at >= first : at > first) && at <= last)
     .sort((a, b) => sizeOf(b) - sizeOf(a))
-    .map(({ line, at, before, after, text, verdict, state }) => ({
+    .map(({ line, at, idle, before, after, text, verdict, state }) => ({
       line,
-      x: xOf(commits[at]),
+      x: idle && frame.eachRun ? idle[1] * 1000 : xOf(commits[at]),
       y: y.clamp(before),
       y2: y.clamp(after),
       top: y.clamp(Math.max(before, after)),

@@ -26,7 +26,7 @@ export function layoutOf(keys, dimensions) {
   const along = dimensions.find(({ key }) => key === x && /^(p\.|benchmark$)/.test(key));
   const rows = along && dimensions.find((one) => one.key === keys.get("rows") && one !== along);
   const kind = rows ? "table" : along ? "scaling" : ["bars", "releases"].includes(x) ? x : "history";
-  return { kind, along, rows, byDate: x === "date" };
+  return { kind, along, rows, byDate: x === "date", eachRun: x === "runs" };
 }
 
 /**

@@ -8,6 +8,7 @@ import { milestoneRules, milestonesOf, showMilestones } from "./milestones.js";
 import { plot } from "./plot.js";
 import { Probe } from "./probe.js";
 import { commitPlacer, commitsOf, inRange, zoomTo } from "./range.js";
+import { beginsAt, runPlacer } from "./runs.js";
 import { commitAxis, dateAxis, extent, valueAxis } from "./scales.js";
 import { describePoint } from "./tooltip.js";
 
@@ -16,26 +17,30 @@ const AXIS_WIDTH = 80;
 const AXIS_HEIGHT = 68;
 
 /** Returns null where there is nothing to draw. `peers` are the lines of every panel: all share one x range. */
-export async function drawHistory(element, catalog, lines, { peers, byDate, last: count }) {
+export async function drawHistory(element, catalog, lines, { peers, byDate, eachRun, last: count }) {
   const indexes = inRange(catalog, commitsOf(peers), count);
   const [first, last] = extent(indexes);
-  const xOf = byDate ? (commit) => commit.date * 1000 : commitPlacer(catalog, indexes);
+  const onDate = byDate && ((commit) => commit.date * 1000);
+  const xOf = eachRun ? runPlacer(catalog, peers) : onDate || commitPlacer(catalog, indexes);
+  const placeOf = ({ commit, time }) => (eachRun ? time * 1000 : xOf(commit));
   const isInView = ({ commit, aside }) => aside || (commit.index >= first && commit.index <= last);
   for (const line of lines) {
-    line.inView = line.points.filter(isInView).map((point) => Object.assign(point, { x: xOf(point.commit) }));
+    line.inView = line.points.filter(isInView).map((point) => Object.assign(point, { x: placeOf(point) }));
+    if (eachRun) line.inView.sort((a, b) => a.x - b.x);
     line.shown = measured(line.inView);
   }
   if (!lines.some(({ inView }) => inView.some(({ status }) => status === OK || status === FAILED)))
     return null;
   const all = peers.flatMap((line) => line.points.filter(isInView));
-  const [xs, width] = [all.map(({ commit }) => xOf(commit)), element.clientWidth - AXIS_WIDTH];
-  const x = byDate
-    ? dateAxis(xs)
-    : commitAxis(
-        xs,
-        indexes.map((index) => catalog.commits[index]),
-        width,
-      );
+  const [xs, width] = [all.map(placeOf), element.clientWidth - AXIS_WIDTH];
+  const x =
+    byDate || eachRun
+      ? dateAxis(xs)
+      : commitAxis(
+          xs,
+          indexes.map((index) => catalog.commits[index]),
+          width,
+        );
   const options = axisOptions(lines);
   const y = valueAxis(
     lines.map(({ shown }) => shown),
@@ -44,7 +49,7 @@ export async function drawHistory(element, catalog, lines, { peers, byDate, last
   );
 
   const [pixelOf, pixelOfValue] = [pixelScale(x, width), pixelScale(y, element.clientHeight - AXIS_HEIGHT)];
-  const frame = { xOf, y, first, last, width, pixelOf, pixelOfValue };
+  const frame = { xOf, y, first, last, width, pixelOf, pixelOfValue, eachRun };
   const milestones = milestonesOf(catalog, lines, frame);
   const datasets = {
     milestones: milestoneRules(milestones),
@@ -56,7 +61,8 @@ export async function drawHistory(element, catalog, lines, { peers, byDate, last
   const spots = spotsOf(lines, drawn, y);
   const probe = new Probe(element, drawn.box, spots, {
     describe: (spot, isPinned) => describePoint(catalog, spot, isPinned, lines),
-    pin: (spot) => update({ commit: spot?.point.commit.sha, pin: spot?.line.series.id }),
+    pin: (spot) =>
+      update({ commit: spot?.point.commit.sha, pin: spot?.line.series.id, run: spot?.point.run?.name }),
     zoom: (chosen) => zoomTo(catalog, chosen),
   });
   showMilestones(element, milestones, drawn, datasets);
@@ -73,5 +79,9 @@ function pinnedSpot(catalog, spots, peers) {
   const commit = findCommit(catalog, state().get("commit"));
   const pinned = peers.find(({ series }) => series.id === state().get("pin"));
   const there = spots.filter(({ line, point }) => point.commit === commit && (!pinned || line === pinned));
-  return there.find(({ line }) => line.series.changes.some(({ at }) => at === commit.index)) ?? there[0];
+  return (
+    there.find(({ point }) => point.run?.name === state().get("run")) ??
+    there.find(({ line, point }) => line.series.changes.some((change) => beginsAt(change, point))) ??
+    there[0]
+  );
 }

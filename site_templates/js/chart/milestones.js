@@ -1,9 +1,10 @@
-// Breaks, new hardware and other runners: a mark each, a tooltip that explains it, and the chart's key.
+// Notes, breaks, new hardware and other runners: a mark each, a tooltip that explains it, and the chart's key.
 import { el, fill, groupBy } from "../dom.js";
 import { day, joined, shortHash } from "../format.js";
 import { MILESTONES, milestoneIcon } from "../parts.js";
 
 const STYLES = {
+  note: { colour: "var(--muted)", dash: [1, 0] },
   break: { colour: "var(--unsure)", dash: [1, 0] },
   hardware: { colour: "var(--accent)", dash: [6, 3] },
   runners: { colour: "var(--muted)", dash: [2, 3] },
@@ -27,8 +28,9 @@ export function milestonesOf(catalog, lines, { xOf, first, last }) {
     const hosts = [...moved, ...(recorded.length <= MOST_HARDWARE_MARKS ? recorded : [])];
     const isSpanned = ({ at }) => inView[0]?.commit.index < at && at <= inView.at(-1).commit.index;
     const breaks = series.breaks.map(([at, reason]) => ({ kind: "break", at, reason }));
+    const notes = (series.notes ?? []).map(([at, reason]) => ({ kind: "note", at, reason }));
     // A change of unit starts a panel, and is marked there too.
-    const own = breaks.filter(({ at }) => at >= first && at <= last);
+    const own = [...breaks, ...notes].filter(({ at }) => at >= first && at <= last);
     return [...own, ...hosts.filter(isSpanned)].map((one) => ({ ...one, label }));
   });
   return [...groupBy(found, ({ kind, at, reason }) => `${kind} ${at} ${reason}`).values()]

@@ -52,7 +52,11 @@ export async function loadPanels(catalog, shown, dimensions, view) {
   // Bars have no dashes.
   const most = kind === "releases" ? READABLE_LINES : MOST_LINES;
   const labels = [...new Set(shown.map((series) => labelFor(series, telling)))].slice(0, most);
-  const range = { aside: commit?.place === "side" ? commit : undefined, last: view.loaded };
+  const range = {
+    aside: commit?.place === "side" ? commit : undefined,
+    last: view.loaded,
+    eachRun: view.eachRun,
+  };
   const params = lineDimensions(dimensions, view).filter(({ key }) => key.startsWith("p."));
   const lineOf = async (set, number) => {
     const label = labelFor(set[0], telling);

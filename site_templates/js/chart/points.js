@@ -1,15 +1,21 @@
 // A series' points with their commits; or their ratios to those of a baseline.
 import { previousCommit, unitAt } from "../data/catalog.js";
 import { ABSENT, loadRow, OK } from "../data/tiles.js";
+import { byRun } from "./runs.js";
 
 /**
  * On the line, of the `last` commits if that is given; and at `aside`, a side commit, if it was measured there.
- * A point's `previous` is the value before it that it can be compared with.
+ * A point's `previous` is the value before it that it can be compared with. With `eachRun`, a point is a run.
  */
-export async function loadPoints(catalog, series, { aside, last } = {}) {
+export async function loadPoints(catalog, series, { eachRun, ...range } = {}) {
+  const points = await commitPoints(catalog, series, range);
+  return linked(catalog, series, eachRun ? await byRun(catalog, series, points) : points);
+}
+
+async function commitPoints(catalog, series, { aside, last }) {
   if (series.ratioOf) {
-    const sides = series.ratioOf.map((side) => loadPoints(catalog, side, { aside, last }));
-    return linked(catalog, series, divided(...(await Promise.all(sides))));
+    const sides = series.ratioOf.map((side) => commitPoints(catalog, side, { aside, last }));
+    return divided(...(await Promise.all(sides)));
   }
   const { table, slot } = series;
   const start = last && series.live ? Math.max(table.drawn - last, 0) : 0;
@@ -27,7 +33,7 @@ export async function loadPoints(catalog, series, { aside, last } = {}) {
     );
   const column = table.columnOf.get(aside?.index);
   const parts = [from(start, table.drawn), column === undefined ? [] : from(column, column + 1)];
-  return linked(catalog, series, (await Promise.all(parts)).flat());
+  return (await Promise.all(parts)).flat();
 }
 
 function linked(catalog, { table }, points) {

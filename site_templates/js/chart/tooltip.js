@@ -2,18 +2,20 @@
 import { hardwareAt, loadRuns, previousCommit } from "../data/catalog.js";
 import { FAILED } from "../data/tiles.js";
 import { el } from "../dom.js";
-import { counted, day, joined, readable, shortHash } from "../format.js";
+import { counted, day, dayAndTime, joined, readable, shortHash } from "../format.js";
 import { changePill, link, pointText, tagPills } from "../parts.js";
 import { signedChange } from "../ratios.js";
 import { commitUrl, compareUrl, suspectsUrl, webUrl } from "../site.js";
+import { beginsAt } from "./runs.js";
 
 const MOST_RUN_LINKS = 3;
 
 export function describePoint(catalog, { line, point }, isPinned, lines) {
   const series = point.series ?? line.series;
   const { commit } = point;
-  const change = series.changes.find(({ at }) => at === commit.index);
-  const before = change ? catalog.commits[change.from] : previousCommit(catalog, commit, [series.table]);
+  const change = series.changes.find((one) => beginsAt(one, point));
+  const before =
+    change && !change.idle ? catalog.commits[change.from] : previousCommit(catalog, commit, [series.table]);
   const step = point.previous && signedChange(point.previous.value, point.value);
   const failsHere = ({ x, status }) => x === point.x && status === FAILED;
   const failing = point.status === FAILED ? lines.filter(({ inView }) => inView.some(failsHere)) : [];
@@ -34,10 +36,15 @@ export function describePoint(catalog, { line, point }, isPinned, lines) {
       el(
         "p.meta",
         changePill(change),
-        joined(change.state, change.state !== "unconfirmed" && `confidence ${change.confidence.toFixed(2)}`),
+        joined(
+          change.idle && "with no new commit",
+          change.state,
+          change.state !== "unconfirmed" && `confidence ${change.confidence.toFixed(2)}`,
+        ),
       ),
     failing.length > 1 &&
       el("p", `${failing.length} series failed here: ${failing.map(({ label }) => label).join("; ")}`),
+    point.time && el("p", `Measured ${dayAndTime(point.time)}`),
     el("p.subject", commit.subject),
     el(
       "p.meta",
@@ -46,11 +53,11 @@ export function describePoint(catalog, { line, point }, isPinned, lines) {
       tagPills(commit),
       commit.place !== "line" && "off the line",
     ),
-    isPinned && links(catalog, series, before, commit),
+    isPinned && links(catalog, series, before, point),
   ];
 }
 
-function links(catalog, series, before, commit) {
+function links(catalog, series, before, { commit, run }) {
   const suspects = before && commit.place === "line" ? commit.position - before.position : 1;
   const row = el(
     "p.meta.links",
@@ -61,7 +68,9 @@ function links(catalog, series, before, commit) {
   );
   loadRuns(catalog, commit).then((runs) => {
     const urls = new Set(
-      runs.filter(({ table }) => table === series.table.number).map(({ ci }) => webUrl(ci?.url)),
+      (run ? [run] : runs)
+        .filter(({ table }) => table === series.table.number)
+        .map(({ ci }) => webUrl(ci?.url)),
     );
     row.append(
       ...[...urls]

@@ -36,7 +36,7 @@ export async function benchmarkView(root) {
 /** All that the charts depend on. Pinning a point of the line changes none of them. */
 function keyOf(page, { kind, commit }) {
   const matters = ([key]) =>
-    key !== "pin" && (key !== "commit" || kind !== "history" || commit?.place === "side");
+    !["pin", "run"].includes(key) && (key !== "commit" || kind !== "history" || commit?.place === "side");
   return JSON.stringify([
     [...state()].filter(matters),
     page.panels.clientWidth,
@@ -56,6 +56,8 @@ async function openPage(root, catalog, asked) {
   }
   const entries = found.filter(Boolean);
   const series = seriesOf(catalog, entries);
+  if (!state().has("x") && !state().has("pin") && movedWhileIdle(catalog, series))
+    update({ x: "runs" }, { replace: true });
   const page = {
     asked,
     entries,
@@ -94,6 +96,14 @@ async function openPage(root, catalog, asked) {
     page.config,
   );
   return page;
+}
+
+/** Whether a series stepped among the runs of the linked commit, or else of its newest. Commit order hides that. */
+function movedWhileIdle(catalog, series) {
+  const linked = findCommit(catalog, state().get("commit"))?.index;
+  return series.some(({ changes, table }) =>
+    changes.some(({ at, idle }) => idle && at === (linked ?? table.commits[table.drawn - 1])),
+  );
 }
 
 function addedChip(name, entry) {

@@ -110,7 +110,7 @@ function filter(catalog, revision) {
     const { sha, subject, tags } = catalog.commits[event.at];
     const name = change.reason ?? `${seriesName(change)} ${change.metric}`;
     return (
-      [name, catalog.tables[change.table].label, subject, event.note, tags].join(" ") +
+      [name, catalog.tables[change.table].label, subject, event.note, event.packages, tags].join(" ") +
       (isHash ? ` ${sha}` : "")
     );
   };

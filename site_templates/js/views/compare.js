@@ -15,7 +15,7 @@ import { copyButton, newSearchBox, tabs, toggle } from "../controls.js";
 import { loadCatalog } from "../data/catalog.js";
 import { el, fill, refill } from "../dom.js";
 import { matcher, seriesName, whole } from "../format.js";
-import { setTitle } from "../parts.js";
+import { packageList, setTitle } from "../parts.js";
 import { diffUrl, pageUrl, publicUrl } from "../site.js";
 import { state, stateWith, update } from "../state.js";
 
@@ -64,7 +64,7 @@ export async function compareView(root) {
       fill(results);
     }
     if (!chosen.compare) return;
-    const { pairs, notes } = await compare(chosen);
+    const { pairs, notes, packages = [] } = await compare(chosen);
     const query = state().get("q");
     const matches = matcher(query);
     const found = pairs.filter(({ series, table }) =>
@@ -84,6 +84,7 @@ export async function compareView(root) {
       chosen.offer,
       tallies(groups),
       remarks.filter(Boolean).map((note) => el("p.note", note)),
+      packageList(packages),
     );
     Object.assign(diff, { href: chosen.diff ?? "", hidden: !chosen.diff });
     fill(results, sections(groups, { ...chosen, openAll: Boolean(query) }));

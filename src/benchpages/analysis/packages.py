@@ -46,7 +46,7 @@ def between_sides(
     before: Iterable[RunHeader], after: Iterable[RunHeader], lists: PackageLists
 ) -> tuple[PackageChange, ...]:
     """Of two commits: between the newest runs of each machine, environment and harness that both have."""
-    old, new = _newest(before), _newest(after)
+    old, new = telling_runs(before), telling_runs(after)
     pairs = [(old[job], new[job]) for job in old if job in new]
     return joined(change for changes in package_changes(pairs, lists) for change in changes)
 
@@ -54,11 +54,14 @@ def between_sides(
 def joined(changes: Iterable[PackageChange]) -> tuple[PackageChange, ...]:
     """Each once. New versions come first, as they are likelier causes than what came or went with them."""
     return tuple(
-        sorted(set(changes), key=lambda one: (not (one.before and one.after), _key(one.name), str(one)))
+        sorted(
+            set(changes), key=lambda one: (not (one.before and one.after), package_key(one.name), str(one))
+        )
     )
 
 
-def _newest(runs: Iterable[RunHeader]) -> dict[object, RunHeader]:
+def telling_runs(runs: Iterable[RunHeader]) -> dict[object, RunHeader]:
+    """Of one commit: the run that says what each machine, environment and harness had installed."""
     ordered = sorted(runs, key=lambda run: (bool(run.packages), run.measured_at or 0))
     return {(run.machine, frozenset(run.env.items()), run.harness): run for run in ordered}
 
@@ -71,8 +74,8 @@ def _of_tools(old: RunHeader, new: RunHeader) -> list[PackageChange]:
 
 
 def _differences(before: Mapping[str, str], after: Mapping[str, str]) -> list[PackageChange]:
-    names = {_key(name): name for name in (*before, *after)}
-    old, new = ({_key(name): version for name, version in side.items()} for side in (before, after))
+    names = {package_key(name): name for name in (*before, *after)}
+    old, new = ({package_key(name): version for name, version in side.items()} for side in (before, after))
     return [
         PackageChange(name, old.get(key), new.get(key))
         for key, name in names.items()
@@ -80,6 +83,6 @@ def _differences(before: Mapping[str, str], after: Mapping[str, str]) -> list[Pa
     ]
 
 
-def _key(name: str) -> str:
+def package_key(name: str) -> str:
     """One version of pip prints `typing_extensions`, and another `typing-extensions`."""
     return re.sub(r"[-_.]+", "-", name).lower()

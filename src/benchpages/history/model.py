@@ -1,5 +1,6 @@
 """A branch's points as matrices, ready for analysis and for the site."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal, NamedTuple
@@ -140,6 +141,8 @@ class History:
     definitions: dict[str, Definition] = field(default_factory=dict)
     # For each `accept` rule from a pull request, by its `commit`: the commits of the line that it covers.
     landings: dict[str, list[str]] = field(default_factory=dict)
+    # The lists of packages that its runs name. Only the site needs them all.
+    package_lists: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
 
     @cached_property
     def commit_index(self) -> dict[str, int]:

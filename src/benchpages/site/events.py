@@ -5,14 +5,17 @@ The overview counts these events and the page of changes lists them, so a count 
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from benchpages import ratios
-from benchpages.analysis.events import worst_first
-from benchpages.analysis.findings import Analysis, Change
+from benchpages.analysis.events import idle_text, worst_first
+from benchpages.analysis.findings import Analysis, Change, Event
+from benchpages.analysis.packages import PackageChange, joined
+from benchpages.analysis.timelines import timeline_column
 from benchpages.history.model import Commit, History
 from benchpages.site.data.sheets import Sheet
 
@@ -39,6 +42,17 @@ class SiteEvent:
     changes: list[Change]
     note: str = ""
     unconfirmed: bool = False
+    # As of an `Event`.
+    idle: tuple[int, int] | None = None
+    packages: tuple[PackageChange, ...] = ()
+
+    @classmethod
+    def of(cls, event: Event) -> "SiteEvent":
+        return cls(event.commit, event.changes, event.note, idle=event.idle, packages=event.packages)
+
+    @property
+    def date(self) -> int:
+        return self.idle[1] if self.idle else self.commit.date
 
     def kind_of(self, change: Change) -> ChangeKind:
         if self.unconfirmed:
@@ -49,7 +63,7 @@ class SiteEvent:
 
     def only(self, kind: ChangeKind) -> "SiteEvent":
         kept = [change for change in self.changes if self.kind_of(change) == kind]
-        return SiteEvent(self.commit, kept, self.note, self.unconfirmed)
+        return replace(self, changes=kept)
 
     @property
     def span(self) -> tuple[Commit, Commit]:
@@ -76,11 +90,32 @@ def events_of(analysis: Analysis) -> list[SiteEvent]:
     """Oldest first, and then the jumps that are too new to confirm."""
     jumps = defaultdict(list)
     for change in analysis.unconfirmed:
-        jumps[change.commit].append(change)
-    return [
-        *(SiteEvent(event.commit, event.changes, event.note) for event in analysis.events),
-        *(SiteEvent(at, sorted(found, key=worst_first), unconfirmed=True) for at, found in jumps.items()),
-    ]
+        jumps[change.commit, change.idle].append(change)
+    unconfirmed = (
+        SiteEvent(
+            commit,
+            sorted(found, key=worst_first),
+            idle_text(*idle) if idle else "",
+            unconfirmed=True,
+            idle=idle,
+            packages=joined(package for change in found for package in change.packages),
+        )
+        for (commit, idle), found in jumps.items()
+    )
+    return [*map(SiteEvent.of, analysis.events), *unconfirmed]
+
+
+def values_around(history: History, change: Change, most: int) -> tuple[NDArray[np.float64], int]:
+    """Up to `most` comparable values on each side of a change, and how many of them are before it."""
+    table = history.tables[change.table]
+    timeline, commit = table.by_time, history.commit_index[change.commit.sha]
+    column = timeline_column(table, int(np.searchsorted(table.commits, commit)), last=False)
+    if change.idle:
+        column = timeline.times.index(change.idle[1], column)
+    values, epochs = timeline.points.values[change.row], timeline.epochs[change.row]
+    columns = np.flatnonzero(timeline.on_line & (epochs == epochs[column]) & ~np.isnan(values))
+    before, after = columns[columns < column][-most:], columns[columns >= column][:most]
+    return values[[*before, *after]], len(before)
 
 
 def of_kind(events: list[SiteEvent], kind: ChangeKind) -> list[SiteEvent]:

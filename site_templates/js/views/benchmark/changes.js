@@ -7,9 +7,9 @@ import { commitUrl, pageUrl } from "../../site.js";
 
 export function changeList(catalog, { shown, dimensions }) {
   const telling = varying(shown, dimensions);
-  const name = (at, href, title, about) => {
+  const name = (at, href, title, about, date) => {
     const commit = catalog.commits[at];
-    const details = joined(shortHash(commit.sha), day(commit.date), about);
+    const details = joined(shortHash(commit.sha), day(date ?? commit.date), about);
     return el(
       "a.name",
       { href },
@@ -23,8 +23,9 @@ export function changeList(catalog, { shown, dimensions }) {
       name(
         change.at,
         pageUrl("changes", [["commit", catalog.commits[change.at].sha]]),
-        "",
+        change.idle && "With no new commit",
         labelFor(series, telling),
+        change.idle?.[1],
       ),
       el("span.figure", `${readable(change.before, series.unit)} → ${readable(change.after, series.unit)}`),
       el("span.delta", changePill(change), el("small", change.state !== "open" && change.state)),
@@ -38,7 +39,7 @@ export function changeList(catalog, { shown, dimensions }) {
   const breaks = shown.filter(({ hasOldUnit }) => !hasOldUnit).flatMap((series) => series.breaks);
   const rows = [
     ...shown.flatMap((series) =>
-      series.changes.map((change) => [change.at, () => changeRow(series, change)]),
+      series.changes.toReversed().map((change) => [change.at, () => changeRow(series, change)]),
     ),
     ...[...groupBy(breaks, String).values()].map((same) => [same[0][0], () => breakRow(same)]),
   ].sort((a, b) => b[0] - a[0]);

@@ -101,6 +101,7 @@ export function options(catalog, { dimensions, shown, names }, view, { commits, 
     choice("X", "x", [
       ["", "Commit order"],
       ["date", "Date"],
+      ["runs", "Each run, by its time"],
       ["bars", "Bars at one commit"],
       ...(catalog.releases.length ? [["releases", "Bars by release"]] : []),
       ...named(offered.filter(({ key }) => /^(p\.|benchmark$)/.test(key))),

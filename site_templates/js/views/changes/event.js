@@ -1,7 +1,7 @@
 // What happened at one commit: a row for each benchmark, the suspects, and the rule that accepts it.
 import { el, groupBy } from "../../dom.js";
 import { counted, day, shortHash } from "../../format.js";
-import { fold, hashLink, link, paged, tagPills } from "../../parts.js";
+import { fold, hashLink, link, packageList, paged, tagPills } from "../../parts.js";
 import { commitUrl, compareUrl, sourceUrl, suspectsUrl } from "../../site.js";
 import { acceptance, isAcceptable } from "./acceptance.js";
 import { changeRow } from "./row.js";
@@ -35,18 +35,25 @@ export function eventCard(catalog, event, rows) {
     "article.card.event",
     el(
       "header",
-      el("h2", link(commitUrl(commit.sha), commit.subject || shortHash(commit.sha))),
+      el(
+        "h2",
+        link(
+          commitUrl(commit.sha),
+          event.measuredAt ? "With no new commit" : commit.subject || shortHash(commit.sha),
+        ),
+      ),
       el(
         "p.meta",
         hashLink(commit.sha),
-        el("span", day(commit.date)),
+        el("span", day(event.measuredAt ?? commit.date)),
         tagPills(commit),
-        before && [
+        suspects > 0 && [
           link(suspectsUrl(before, last), "Diff"),
           link(compareUrl(before.sha, last.sha), "Compare"),
         ],
       ),
       event.note && el("p.note", event.note),
+      packageList(event.packages ?? []),
     ),
     paged(el("ul.rows"), [...groupBy(event.changes, kindOf).values()], folded, rows, 50),
     suspects > 1 &&

@@ -48,7 +48,8 @@ export function changeRow(catalog, change, { latestStart, remark } = {}) {
   );
 }
 
-async function drawChange(chart, table, change) {
+/** The values on both sides of a change, and the place of the first one after it. */
+async function loadAround(table, change) {
   const column = table.columnOf.get(change.at);
   const start = Math.max(column - POINTS_AROUND, 0);
   const points = await loadRow(table, change.slot, start, Math.min(column + POINTS_AROUND, table.drawn));
@@ -56,6 +57,11 @@ async function drawChange(chart, table, change) {
   const values = points.map((point) =>
     point.status === OK && point.epoch === points[joint].epoch ? point.value : NaN,
   );
+  return { values, joint };
+}
+
+async function drawChange(chart, table, change) {
+  const { values, joint } = change.around ?? (await loadAround(table, change));
   const known = values.filter((value) => !Number.isNaN(value));
   const [low, high] = [Math.min(...known), Math.max(...known)];
   const span = Math.max(high - low, LEAST_SPAN * Math.max(high, -low)) || 1;

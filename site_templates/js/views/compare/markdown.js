@@ -10,7 +10,12 @@ const MOST_NOTES = 20;
 // A code span would keep a name literal too, but not the `|` and the line breaks in it.
 const literal = (text) => text.replace(/[\\`*_<>[\]|&~$#@!]/g, "\\$&").replace(/\s+/g, " ");
 
-export function markdown({ title, showPlace }, { pairs, notes }, url) {
+function packagesText(packages) {
+  const rest = packages.length - MOST_NOTES;
+  return `Packages that changed: ${packages.slice(0, MOST_NOTES).join(", ")}${rest > 0 ? `, and ${rest} more` : ""}`;
+}
+
+export function markdown({ title, showPlace }, { pairs, notes, packages = [] }, url) {
   const filled = byVerdict(pairs).filter(([, found]) => found.length);
   const counts = filled.map(
     ([verdict, found]) => `${found.length} ${VERDICTS.get(verdict)[0].toLowerCase()}`,
@@ -34,6 +39,7 @@ export function markdown({ title, showPlace }, { pairs, notes }, url) {
   const start = [
     `**[${literal(title)}](${url})**: ${counts.join(", ")}`,
     ...notes.slice(0, MOST_NOTES).map(literal),
+    packages.length > 0 && literal(packagesText(packages)),
   ];
   const rows = filled.flatMap(([verdict, found]) => (verdict === "unchanged" ? [] : found.map(row)));
   let room = MOST_CHARACTERS - start.join("").length;

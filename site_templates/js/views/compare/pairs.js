@@ -2,6 +2,7 @@
 import { hardwareAt, loadRuns, loadSeries, tablesAt, unitAt } from "../../data/catalog.js";
 import { loadColumn, NO_POINT, OK } from "../../data/tiles.js";
 import { joined } from "../../format.js";
+import { changedPackages } from "./packages.js";
 import { budgeted, byEstimates, byMargins, byStatus, loadKnowledge, ruled } from "./verdicts.js";
 
 /** Every series of a table, with its point at a commit. */
@@ -33,12 +34,15 @@ export async function compareCommits(catalog, base, head) {
     const side = table.columnOf.has(base.index) ? "base" : "head";
     return { pairs: [], notes: [`Not compared: ${table.label} has results only for the ${side}.`] };
   };
-  return together(await Promise.all(catalog.tables.filter(sidesOf).map(compare)));
+  const parts = Promise.all(catalog.tables.filter(sidesOf).map(compare));
+  const [found, packages] = await Promise.all([parts, changedPackages(catalog, base, head)]);
+  return { ...together(found), packages };
 }
 
 const together = (parts) => ({
   pairs: parts.flatMap(({ pairs }) => pairs),
   notes: parts.flatMap(({ notes }) => notes),
+  packages: parts.flatMap(({ packages = [] }) => packages),
 });
 
 async function compareTable(catalog, table, commits, failure) {

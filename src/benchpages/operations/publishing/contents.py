@@ -3,6 +3,7 @@
 import logging
 import re
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from functools import cached_property
 
 from benchpages.analysis.changes import analyse
@@ -46,12 +47,20 @@ class Contents:
         graphs = [usable_graph(project, name, store.commits, public=True) for name in names]
         distinct = {graph.branch if graph else "": graph for graph in graphs}
         built = (build_history(self._runs, settings, g, attachments, definitions) for g in distinct.values())
-        self._histories = [with_landings(project, history, settings.accepts) for history in built]
+        lists = project.packages.lists(run.header.packages for run in self._runs if run.header.packages)
+        self._histories = [
+            replace(with_landings(project, history, settings.accepts), package_lists=lists)
+            for history in built
+        ]
         warn_of_strays(self._histories, self._runs)
 
     @cached_property
     def _branches(self) -> list[tuple[History, Analysis]]:
-        return [(history, analyse(history, self._settings, side_commits=True)) for history in self._histories]
+        lists = self._project.packages.lists
+        return [
+            (history, analyse(history, self._settings, side_commits=True, package_lists=lists))
+            for history in self._histories
+        ]
 
     def files(self) -> Iterator[tuple[str, bytes]]:
         for name, data in snapshot.pack(self._runs, self._rules.key):

@@ -10,6 +10,7 @@ from benchpages.config.rules import exact_pattern
 from benchpages.config.settings import Settings
 from benchpages.history.model import History
 from benchpages.site.data.files import Writing, figures, write_data
+from benchpages.site.data.notes import notes_of
 from benchpages.site.data.sheets import Sheet
 from benchpages.site.magnitudes import magnitude
 from benchpages.site.views.changes import step_of
@@ -24,7 +25,7 @@ def write_benchmarks(
     changes = defaultdict(list)
     for change in (*analysis.changes, *analysis.unconfirmed):
         changes[change.table, change.row].append(change)
-    limits = limits_of(history, settings)
+    limits, notes = limits_of(history, settings), notes_of(history, settings.notes)
     unconfirmed = set(map(id, analysis.unconfirmed))
     series: dict[str, list[dict[str, Any]]] = defaultdict(list)
     for number, sheet in enumerate(sheets):
@@ -35,6 +36,8 @@ def write_benchmarks(
                 for change in changes.get((number, row), ())
             ]
             facts = {"table": number, "noise": noise[row], "detectable": detectable[row], "changes": steps}
+            if (number, row) in notes:
+                facts["notes"] = notes[number, row]
             if one in limits:
                 ends = {"max": limits[one].max, "min": limits[one].min}
                 facts["budgets"] = [(end.value, f"{key} {end.text}") for key, end in ends.items() if end]

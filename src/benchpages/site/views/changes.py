@@ -7,22 +7,33 @@ from typing import Any
 
 from benchpages import ratios
 from benchpages.analysis.events import worst_first
-from benchpages.analysis.findings import Analysis, Change
+from benchpages.analysis.findings import Analysis, Change, rounded
 from benchpages.analysis.policy import RULE_HASH_LENGTH, toml_rule
 from benchpages.config.rules import exact_pattern
 from benchpages.history.model import History
 from benchpages.site.data.files import Writing, write_data
 from benchpages.site.data.sheets import Sheet
-from benchpages.site.events import Notice, SiteEvent, breaks_in, events_of, failures_of, host_changes
+from benchpages.site.events import (
+    Notice,
+    SiteEvent,
+    breaks_in,
+    events_of,
+    failures_of,
+    host_changes,
+    values_around,
+)
 
 MOST_SUSPECTS = 25
+POINTS_AROUND = 30
 
 
 def write_changes(history: History, analysis: Analysis, sheets: list[Sheet]) -> Writing[str]:
     """Newest first."""
     notices = [*failures_of(sheets), *breaks_in(sheets), *host_changes(history, analysis)]
     events: list[dict[str, Any]] = [*_of_changes(history, analysis, sheets), *_of_notices(notices, sheets)]
-    return write_data("found", "changes", sorted(events, key=lambda event: -event["at"]))
+    return write_data(
+        "found", "changes", sorted(events, key=lambda one: (-one["at"], -one.get("measuredAt", 0)))
+    )
 
 
 def step_of(history: History, change: Change, unconfirmed: bool) -> dict[str, object]:
@@ -38,6 +49,7 @@ def step_of(history: History, change: Change, unconfirmed: bool) -> dict[str, ob
         "confidence": round(change.confidence, 2),
         "gradual": change.gradual,
         "otherRunners": change.other_runners,
+        **({"idle": change.idle} if change.idle else {}),
     }
 
 
@@ -54,6 +66,8 @@ def _of_changes(history: History, analysis: Analysis, sheets: list[Sheet]) -> It
         yield {
             "at": history.commit_index[event.commit.sha],
             "note": event.note,
+            **({"measuredAt": event.date} if event.idle else {}),
+            "packages": list(map(str, event.packages)),
             "suspects": [
                 (one.position, one.sha, one.subject) for one in history.line[first : last.position + 1]
             ],
@@ -61,6 +75,7 @@ def _of_changes(history: History, analysis: Analysis, sheets: list[Sheet]) -> It
             "changes": [
                 _named(sheets, change.table, change.row)
                 | step_of(history, change, event.unconfirmed)
+                | _small_chart(history, change)
                 | {
                     "kind": event.kind_of(change),
                     "unit": sheets[change.table].table.shown_unit(change.row, change.unit),
@@ -70,6 +85,14 @@ def _of_changes(history: History, analysis: Analysis, sheets: list[Sheet]) -> It
                 for change in event.changes
             ],
         }
+
+
+def _small_chart(history: History, change: Change) -> dict[str, object]:
+    """The tiles have one point a commit, so they cannot show a step among one commit's runs."""
+    if not change.idle:
+        return {}
+    values, joint = values_around(history, change, POINTS_AROUND)
+    return {"around": {"values": [rounded(value, 4) for value in values.tolist()], "joint": joint}}
 
 
 def _acceptance(event: SiteEvent, regressions: dict[str, list[Change]], ranks: dict[int, int]) -> object:
@@ -89,6 +112,7 @@ def _acceptance(event: SiteEvent, regressions: dict[str, list[Change]], ranks: d
                     ranks[id(one)]
                     for one in regressions[name]
                     if one.before_commit.position < position <= one.commit.position
+                    or one.commit == event.commit
                 ],
             }
             for name in names

@@ -1,10 +1,13 @@
 """The runs of each commit, and their attached files."""
 
 from collections import defaultdict
+from collections.abc import Mapping
+from itertools import groupby
 
 import numpy as np
 
-from benchpages.history.model import History, TableRun
+from benchpages.analysis.packages import package_key, telling_runs
+from benchpages.history.model import FAILED, History, TableRun
 from benchpages.model import Attachment
 from benchpages.profiles.stored import is_profile
 from benchpages.site.data.files import Writing, blocks, write_data
@@ -22,9 +25,12 @@ def write_runs(history: History, sheets: list[Sheet]) -> Writing[list[tuple[int,
     attached: dict[str, Attachment] = {}
     for number, sheet in enumerate(sheets):
         repeats = yield from _write_repeats(sheet)
+        versions = yield from _write_versions(history, sheet)
         commits = sheet.table.commits.tolist()
         for run in sheet.table.runs:
-            runs[commits[run.column]].append(_described(run, number, repeats.get(run.column)))
+            runs[commits[run.column]].append(
+                _described(run, number, repeats.get(run.column), versions.get(run.name))
+            )
             attached |= {_path(file): file for file in _downloads(run)}
     yield from attached.items()
     drawn, files = drawn_commits(history), []
@@ -44,7 +50,7 @@ def _path(file: Attachment) -> str:
     return f"files/{file.blob[:2]}/{file.blob}.bin"
 
 
-def _described(run: TableRun, table: int, repeats: str | None) -> dict[str, object]:
+def _described(run: TableRun, table: int, repeats: str | None, versions: str | None) -> dict[str, object]:
     header = run.header
     facts = {
         "harness": header.harness,
@@ -54,13 +60,33 @@ def _described(run: TableRun, table: int, repeats: str | None) -> dict[str, obje
         "failure": header.failure,
         "files": [(file.name, file.size, _path(file)) for file in _downloads(run)],
         "repeats": repeats,
+        "versions": versions,
     }
     known = {key: fact for key, fact in facts.items() if fact}
     return {"name": run.name, "table": table, "results": len(run.rows), **known}
 
 
+def _write_versions(history: History, sheet: Sheet) -> Writing[dict[str, str]]:
+    """Returns, for each run that tells what its commit had installed, the file that lists it."""
+
+    def keyed(versions: Mapping[str, str]) -> list[tuple[str, str, str]]:
+        return sorted((package_key(name), name, version) for name, version in versions.items())
+
+    files: dict[object, str] = {}
+    paths = {}
+    for _, group in groupby(sheet.table.runs, lambda run: run.column):
+        runs = {id(run.header): run for run in group if run.header.packages or run.header.tools}
+        for header in telling_runs(run.header for run in runs.values()).values():
+            if (key := (header.packages, *header.tools.items())) not in files:
+                listed = history.package_lists.get(header.packages)
+                content = {"packages": keyed(listed) if listed else None, "tools": keyed(header.tools)}
+                files[key] = yield from write_data("versions", "versions", content)
+            paths[runs[id(header)].name] = files[key]
+    return paths
+
+
 def _write_repeats(sheet: Sheet) -> Writing[dict[int, str]]:
-    """Returns, for a column, the file with the values of each of its runs."""
+    """Returns, for a column, the file with the values of each of its runs, and the slots that failed."""
     by_column = defaultdict(list)
     for run in sheet.table.runs:
         by_column[run.column].append(run)
@@ -76,7 +102,12 @@ def _write_repeats(sheet: Sheet) -> Writing[dict[int, str]]:
     paths: dict[int, str] = {}
     for block, columns in chosen.items():
         values = [
-            (run.name, slots[run.rows].tolist(), run.figures.values.tolist())
+            (
+                run.name,
+                slots[run.rows].tolist(),
+                run.figures.values.tolist(),
+                slots[run.rows[run.figures.status == FAILED]].tolist(),
+            )
             for runs in columns.values()
             for run in runs
         ]

@@ -3,14 +3,12 @@
 from collections import defaultdict
 from dataclasses import dataclass
 
-import numpy as np
-
 from benchpages.analysis.findings import Analysis, Change
 from benchpages.history.model import Commit, History
 from benchpages.model import Series
 from benchpages.site import sparklines
 from benchpages.site.data.sheets import Sheet
-from benchpages.site.events import SiteEvent, events_of, failures_of, of_kind
+from benchpages.site.events import SiteEvent, events_of, failures_of, of_kind, values_around
 
 # A change's small chart shows this many points on each side.
 POINTS_AROUND = 20
@@ -88,12 +86,6 @@ def _failures(history: History, sheets: list[Sheet]) -> list[Failure]:
 
 def around(history: History, change: Change) -> tuple[str, str]:
     """Two sparklines on one scale: up to the change, and from the point before it on."""
-    table = history.tables[change.table]
-    values = table.points.values[change.row]
-    column = int(np.searchsorted(table.commits, history.commit_index[change.commit.sha]))
-    alike = table.epochs[change.row] == table.epochs[change.row, column]
-    columns = np.flatnonzero(table.on_line & alike & ~np.isnan(values))
-    before, after = columns[columns < column][-POINTS_AROUND:], columns[columns >= column][:POINTS_AROUND]
-    [line] = sparklines.encode(sparklines.proportional(values[None, [*before, *after]]), least_span=0.1)
-    joint = max(len(before) - 1, 0)
-    return line[: len(before)].ljust(len(line), "."), line[joint:].rjust(len(line), ".")
+    values, before = values_around(history, change, POINTS_AROUND)
+    [line] = sparklines.encode(sparklines.proportional(values[None]), least_span=0.1)
+    return line[:before].ljust(len(line), "."), line[max(before - 1, 0) :].rjust(len(line), ".")

@@ -125,7 +125,7 @@ class _Facts:
             self._open.setdefault((change.table, change.row), (rank, change))
         self._lasting: dict[Member, list[Change]] = defaultdict(list)
         for change in analysis.changes:
-            recent = trend and change.commit.position > trend.window.base_commit.position
+            recent = trend and change.commit.position + bool(change.idle) > trend.window.base_commit.position
             if recent and not change.ended:
                 self._lasting[change.table, change.row].append(change)
 
@@ -152,7 +152,7 @@ class _Facts:
         rank, worst = min(found)
         return (
             ratios.ratio_in_words(worst.ratio, True, worst.unit),
-            f"since {wording.day(worst.commit.date)}",
+            f"since {wording.day(worst.idle[1] if worst.idle else worst.commit.date)}",
             rank,
         )
 

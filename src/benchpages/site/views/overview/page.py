@@ -1,14 +1,15 @@
 """What the overview, the feed and the badges are rendered from."""
 
 import math
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 
 from benchpages import ratios
-from benchpages.analysis.findings import Analysis, Change
-from benchpages.history.model import Commit, History
+from benchpages.analysis.findings import Analysis
+from benchpages.history.model import History
 from benchpages.site import wording
 from benchpages.site.data.catalog import releases_of
 from benchpages.site.data.files import Writing, write_data
@@ -45,7 +46,7 @@ def write_overview(history: History, analysis: Analysis, sheets: list[Sheet]) ->
         "sparklinesAFile": SPARKLINES_A_FILE,
     }
     attention = attention_of(history, analysis, sheets)
-    summary = _summary(trend) if trend else None
+    summary, feed = _summary(trend) if trend else None, _feed(analysis)
     return {
         "history": history,
         "sheets": sheets,
@@ -58,7 +59,9 @@ def write_overview(history: History, analysis: Analysis, sheets: list[Sheet]) ->
         "rows": list(zip(entries[:ROWS_IN_PAGE], lines, strict=False)),
         "row_count": len(entries),
         "list_file": (yield from write_data("list", "list", listing)),
-        "feed": _feed(analysis),
+        "feed_events": feed,
+        # What a project's own `feed.xml` reads, if it began as a copy of the first release's.
+        "feed": [(event.before_commit, event.commit, event.changes) for event in feed],
         "feed_failures": analysis.failures[::-1][:FEED_ENTRIES],
         "badges": _badges(attention, summary, judged=not analysis.caveat),
     }
@@ -103,10 +106,10 @@ def _trend_chart(trend: Trend) -> dict[str, object]:
     }
 
 
-def _feed(analysis: Analysis) -> list[tuple[Commit, Commit, list[Change]]]:
-    """One entry for a commit, whatever becomes of its regressions, so that a reader shows it once."""
-    events = [SiteEvent(one.commit, one.regressions) for one in reversed(analysis.events) if one.regressions]
-    return [(event.before_commit, event.commit, event.changes) for event in events[:FEED_ENTRIES]]
+def _feed(analysis: Analysis) -> list[SiteEvent]:
+    """One entry for an event, whatever becomes of its regressions, so that a reader shows it once."""
+    events = [one for one in reversed(analysis.events) if one.regressions][:FEED_ENTRIES]
+    return [replace(SiteEvent.of(one), changes=one.regressions) for one in events]
 
 
 def _badges(
