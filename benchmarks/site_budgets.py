@@ -7,6 +7,8 @@ is 1 if a budget is missed.
 import argparse
 import gzip
 import json
+import random
+import re
 import shutil
 import statistics
 import subprocess
@@ -16,9 +18,12 @@ from tempfile import TemporaryDirectory
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
+import msgspec
 import workloads
 from playwright.sync_api import sync_playwright
 from speed import RESULTS, forget_ci, new_run, run
+
+from benchpages.profiles.reading import read_profile
 
 FIRST = "module0.Suite0.time_case0"
 BOARD = '[[board]]\ntitle = "Ten"\n' + "".join(
@@ -33,6 +38,11 @@ _TIMED = """async (action) => {
     do await frame(); while (document.querySelector("[aria-busy]"));
     return (performance.now() - start) / 1000;
 }"""
+_WHEN_DRAWN = """window.drawn = (async () => {
+    do await new Promise((done) => requestAnimationFrame(() => setTimeout(done)));
+    while (!document.querySelector(".frame-details b") || document.querySelector("[aria-busy]"));
+    return performance.now() / 1000;
+})()"""
 _HOVER = """document.querySelector(".drawing").dispatchEvent(
     new PointerEvent("pointermove", { clientX: %d, clientY: 400 }))"""
 
@@ -139,6 +149,52 @@ def million(budgets):
     )
 
 
+def flames(budgets):
+    """A flame graph of 50,000 frames: as the store prunes them, and with the whole profiles swapped in."""
+    workload = workloads.generate(budgets.scratch / "flames", 2, 1)
+    run(workload.project, "push-results")
+    for seed, commit in enumerate(workload.commits):
+        file = workload.project.with_name("stacks.folded")
+        file.write_text(_stacks(random.Random(seed)), encoding="utf-8")
+        run(workload.project, "push-results", "--commit", commit, f"--profile={FIRST}={file}")
+    site = budgets.site(workload)
+    _time_flame_graph(budgets, site, "stored")
+    for seed, file in enumerate(sorted(site.glob("data/profiles/*"))):
+        whole = read_profile(_stacks(random.Random(seed)).encode(), "stacks.folded")
+        file.write_bytes(b"document.currentScript.payload=" + msgspec.json.encode(whole))
+    if _time_flame_graph(budgets, site, "50000") < 50_000:
+        budgets.missed.append("the number of frames")
+
+
+def _stacks(chance):
+    """One tree of 50,000 frames and 5,000 functions, whose weights are left to `chance`."""
+    shape, paths = random.Random(0), ["main"]
+    for number in range(50_000):
+        function = number % 5000
+        paths.append(f"{shape.choice(paths)};function_{function} (lib/module_{function // 25}.py:1)")
+    return "".join(f"{path} {int(chance.paretovariate(1.5))}\n" for path in paths)
+
+
+def _time_flame_graph(budgets, site, size):
+    """Returns its number of frames. The time to open runs from the navigation, so it includes the loading."""
+    seconds = []
+    for _ in range(5):
+        page = budgets.browser.new_page(viewport={"width": 1280, "height": 900})
+        page.add_init_script(_WHEN_DRAWN)
+        page.goto(f"{site.as_uri()}/profile.html")
+        seconds.append(page.evaluate("drawn"))
+        page.close()
+    budgets.record("flame graph", size, "time", "s", round(statistics.median(seconds), 3), 1)
+    page, loaded = budgets.open(site, "profile.html")
+    frames = int(re.search(r"([\d,]+) frames", page.inner_text("main"))[1].replace(",", ""))
+    budgets.record("flame graph", size, "frames", "frames", frames)
+    budgets.record("flame graph", size, "loaded", "B", loaded)
+    budgets.timed("flame search", size, page, [f"location.hash = 'q=function_{n}'" for n in range(1, 10)])
+    picks = [f"document.querySelectorAll('.functions .name')[{row}].click()" for row in range(9)]
+    budgets.timed("flame zoom", size, page, picks)
+    return frames
+
+
 def _packed(remote):
     command = ["git", "pack-objects", "--quiet", "--revs", "--stdout", "--no-reuse-object", "--threads=1"]
     return len(subprocess.check_output(command, cwd=remote, input=b"refs/heads/gh-pages\n"))
@@ -147,7 +203,7 @@ def _packed(remote):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--output", type=Path, default=RESULTS, metavar="DIR", help="default: results/")
-    cases = {case.__name__: case for case in (wide, banded, long, fleet, million)}
+    cases = {case.__name__: case for case in (wide, banded, long, fleet, million, flames)}
     parser.add_argument("cases", nargs="*", metavar="CASE", help=f"default: all of {', '.join(cases)}")
     options = parser.parse_args()
     output = options.output

@@ -23,15 +23,22 @@ export function compareUrl(base, head) {
   return pageUrl("compare", Object.entries({ base, head }));
 }
 
-export function seriesUrl(series, table, sha) {
-  return pageUrl("benchmark", [
+export function seriesKeys(series, table) {
+  return [
     ["name", series.benchmark],
     ...series.params.map(([key, value]) => [`p.${key}`, value]),
     ["metric", series.metric],
     ["machine", table.machine],
     ...table.env.map(([key, value]) => [`e.${key}`, value]),
-    ...(sha ? [["commit", sha]] : []),
-  ]);
+  ];
+}
+
+export function seriesUrl(series, table, sha) {
+  return pageUrl("benchmark", [...seriesKeys(series, table), ...(sha ? [["commit", sha]] : [])]);
+}
+
+export function profileUrl(series, table, base, head) {
+  return pageUrl("profile", [...seriesKeys(series, table), ...Object.entries({ base, head })]);
 }
 
 /** At the project's host; empty where that is unknown. */

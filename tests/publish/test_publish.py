@@ -234,7 +234,8 @@ def test_preview_serves_the_site_on_loopback(stocked, tmp_path):
 
 def test_the_demo_finds_the_steps_that_it_simulates_and_spares_other_folders(tmp_path):
     assert (tmp_path / "demo" / "site" / "index.html").as_uri() in benchpages("demo", tmp_path / "demo").out
-    assert "simulated" in (tmp_path / "demo" / "site" / "index.html").read_text(encoding="utf-8")
+    overview = (tmp_path / "demo" / "site" / "index.html").read_text(encoding="utf-8")
+    assert "simulated" in overview and "<code>check_types</code> gained most" in overview
     changes = benchpages("changes", "--format", "json", cwd=tmp_path / "demo" / "project").json
     still_open = {c["benchmark"] for c in changes if (c["verdict"], c["state"]) == ("regression", "open")}
     assert still_open == {"package.wheel", "query.join", "write.compact", "write.pretty"}

@@ -1,5 +1,6 @@
 // What is said of a point.
 import { hardwareAt, loadRuns, previousCommit } from "../data/catalog.js";
+import { flameGraphUrl, loadProfiled } from "../data/profiles.js";
 import { FAILED } from "../data/tiles.js";
 import { el } from "../dom.js";
 import { counted, day, dayAndTime, joined, readable, shortHash } from "../format.js";
@@ -65,6 +66,9 @@ function links(catalog, series, before, { commit, run }) {
     before &&
       link(suspectsUrl(before, commit), suspects > 1 ? `Diff of ${counted(suspects, "commit")}` : "Diff"),
     before && link(compareUrl(before.sha, commit.sha), "Compare"),
+  );
+  loadProfiled(catalog).then((profiled) =>
+    row.append(link(flameGraphUrl(profiled, series, series.table, [before, commit]), "Flame graph") || ""),
   );
   loadRuns(catalog, commit).then((runs) => {
     const urls = new Set(

@@ -13,6 +13,7 @@ import {
 } from "./compare/sides.js";
 import { copyButton, newSearchBox, tabs, toggle } from "../controls.js";
 import { loadCatalog } from "../data/catalog.js";
+import { flameGraphUrl, loadProfiled } from "../data/profiles.js";
 import { el, fill, refill } from "../dom.js";
 import { matcher, seriesName, whole } from "../format.js";
 import { packageList, setTitle } from "../parts.js";
@@ -102,6 +103,7 @@ async function commits(catalog) {
   if (!base || !head) return { fields, lack: "Choose two measured commits." };
   const found = upgrades(catalog, base, head);
   const isAcross = state().has("across");
+  const profiled = await loadProfiled(catalog);
   return {
     fields,
     key: `${base.sha} ${head.sha} ${isAcross}`,
@@ -110,6 +112,7 @@ async function commits(catalog) {
     sha: head.sha,
     diff: diffUrl(base.sha, head.sha),
     showPlace: catalog.tables.length > 1,
+    flameGraphOf: ({ series, table }) => flameGraphUrl(profiled, series, table, [base, head]),
     compare: () => (isAcross ? compareAcross : compareCommits)(catalog, base, head),
   };
 }

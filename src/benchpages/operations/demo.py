@@ -12,15 +12,16 @@ from pathlib import Path
 
 from benchpages.errors import InputError
 from benchpages.git.process import Git
+from benchpages.operations.demo_profiles import simulated_profiles
 from benchpages.operations.publishing.publish import PublishOptions, publish
 from benchpages.operations.push import push_results
 from benchpages.project.intake import IntakeOptions
-from benchpages.project.project import open_project
+from benchpages.project.project import Project, open_project
 
 log = logging.getLogger(__name__)
 
 _MARK = "SIMULATED.txt"
-_OWN_ENTRIES = {_MARK, "measured", "origin.git", "project", "site", ".DS_Store"}
+_OWN_ENTRIES = {_MARK, "measured", "origin.git", "profiles", "project", "site", ".DS_Store"}
 _ABOUT = "Made by `benchpages demo`. Every commit and every measurement in this folder is simulated.\n"
 _CONFIG = '[site]\ntitle = "Demo (simulated data)"\n'
 _COMMITS = 120
@@ -62,15 +63,30 @@ def demo(folder: Path) -> list[str]:
     (folder / "measured").mkdir(parents=True)
     (folder / _MARK).write_text(_ABOUT, encoding="utf-8")
     log.info(f"Simulating {_COMMITS} commits of a project, and their measurements, in {folder}")
-    for name, run in _runs(_make_repositories(folder)):
+    commits = _make_repositories(folder)
+    for name, run in _runs(commits):
         (folder / "measured" / name).write_text(json.dumps(run, indent=1), encoding="utf-8")
     # Named outright, so that no BENCHPAGES_* variable can send simulated results to a real remote.
     places = {"remote": "origin", "pages_remote": "origin", "results_branch": "results"}
     with open_project(folder / "project", **places) as project:
         log.info("$ benchpages push-results ../measured")
         log.info(push_results(project, [folder / "measured"], IntakeOptions()).summary())
+        _push_profiles(project, folder / "profiles", commits)
         log.info("$ benchpages publish --push -o ../site")
         return publish(project, PublishOptions(folder=folder / "site", push=True))
+
+
+def _push_profiles(project: Project, folder: Path, commits: list[str]) -> None:
+    folder.mkdir()
+    project.refresh()
+    for number, profiles in simulated_profiles():
+        flags = []
+        for benchmark, stacks in profiles.items():
+            file = folder / f"{benchmark}-{number:03}.folded"
+            file.write_text(stacks, encoding="utf-8")
+            flags.append(f"{benchmark}={file}")
+        push_results(project, [], IntakeOptions(machine="dedicated"), commit=commits[number], profiles=flags)
+    log.info("$ benchpages push-results --machine dedicated --commit COMMIT --profile BENCHMARK=FILE")
 
 
 def _clear(folder: Path) -> None:

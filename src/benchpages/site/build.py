@@ -21,6 +21,7 @@ from benchpages.site.views.changes import write_changes
 from benchpages.site.views.commit import write_runs
 from benchpages.site.views.compare import write_estimates
 from benchpages.site.views.overview.page import write_overview
+from benchpages.site.views.profile import FlameGraphs, ProfileLoader, write_profiles
 
 # Each page, and the view in `js/views/` that draws on it.
 PAGES = {
@@ -30,23 +31,26 @@ PAGES = {
     "compare": "compare",
     "commit": "commit",
     "board": "board",
+    "profile": "profile",
     "machines": None,
 }
 # asv's name, so that its subscribers need do nothing.
 FEED = "regressions.xml"
 
+Branches = Sequence[tuple[History, Analysis]]
 
-def build_site(branches: Sequence[tuple[History, Analysis]], settings: Settings) -> Iterator[File]:
+
+def build_site(branches: Branches, settings: Settings, load_profiles: ProfileLoader) -> Iterator[File]:
     """By relative path, each once. The first branch is at the root, and the others in folders."""
     written = set()
-    for path, content in _files(branches, settings):
+    for path, content in _files(branches, settings, load_profiles):
         # Branches share the data of their common past.
         if path not in written:
             written.add(path)
             yield path, content
 
 
-def _files(branches: Sequence[tuple[History, Analysis]], settings: Settings) -> Iterator[File]:
+def _files(branches: Branches, settings: Settings, load_profiles: ProfileLoader) -> Iterator[File]:
     templates = Templates(settings.site)
     renderer = Renderer(templates, settings.site)
     assets = yield from write_assets(templates, settings.site)
@@ -59,13 +63,15 @@ def _files(branches: Sequence[tuple[History, Analysis]], settings: Settings) -> 
         sheets = sheets_of(history, analysis, settings)
         # A pattern that only another branch lacks is no mistake.
         boards = boards_of(history, sheets, settings.boards, warn=not folder)
+        graphs = yield from write_profiles(history, analysis, settings, load_profiles)
         index = {
             **(yield from write_catalog(history, sheets, tips)),
-            **(yield from _write_views(history, analysis, sheets, settings)),
+            **(yield from _write_views(history, analysis, sheets, settings, graphs)),
             "boards": (yield from write_boards(boards)),
         }
         context: dict[str, Any] = {
             "boards": boards,
+            "flame_graphs": graphs,
             "assets": assets,
             "folder": folder,
             "root": "../" * folder.count("/"),
@@ -88,12 +94,13 @@ def _files(branches: Sequence[tuple[History, Analysis]], settings: Settings) -> 
 
 
 def _write_views(
-    history: History, analysis: Analysis, sheets: list[Sheet], settings: Settings
+    history: History, analysis: Analysis, sheets: list[Sheet], settings: Settings, graphs: FlameGraphs
 ) -> Writing[dict[str, object]]:
     """Returns their part of the index, which names every data file that a view may load."""
     return {
         "benchmarks": (yield from write_benchmarks(history, analysis, sheets, settings)),
-        "changes": (yield from write_changes(history, analysis, sheets)),
+        "changes": (yield from write_changes(history, analysis, sheets, graphs)),
+        "profiles": graphs.file,
         "runs": (yield from write_runs(history, sheets)),
         "estimates": (yield from write_estimates(history, sheets, settings)),
         "hostChanges": list(host_changes(history, analysis)),

@@ -16,11 +16,13 @@ def benchmark_url(site_url: str, benchmark: str, metric: str = "") -> str:
 
 def series_url(site_url: str, series: Series, commit: str = "") -> str:
     """The chart of one series, with `commit` pinned if given."""
-    state = [("name", series.benchmark)]
-    state += [(f"p.{key}", value) for key, value in series.params]
-    state += [("metric", series.metric), ("machine", series.machine)]
-    state += [(f"e.{key}", value) for key, value in series.env]
+    state = _series_keys(series)
     return _url(site_url, "benchmark", [*state, ("commit", commit)] if commit else state)
+
+
+def profile_url(site_url: str, series: Series, base: str, head: str) -> str:
+    """The differential flame graph of one series between two commits."""
+    return _url(site_url, "profile", [*_series_keys(series), ("base", base), ("head", head)])
 
 
 def commit_url(site_url: str, commit: str) -> str:
@@ -45,6 +47,13 @@ def changes_url(site_url: str, commit: str = "") -> str:
 def folder_url(site_url: str) -> str:
     """Ends in a slash, unless it is empty."""
     return site_url.removesuffix("index.html").rstrip("/") + "/" if site_url else ""
+
+
+def _series_keys(series: Series) -> list[tuple[str, str]]:
+    keys = [("name", series.benchmark)]
+    keys += [(f"p.{key}", value) for key, value in series.params]
+    keys += [("metric", series.metric), ("machine", series.machine)]
+    return keys + [(f"e.{key}", value) for key, value in series.env]
 
 
 def _url(site_url: str, page: str, state: Iterable[tuple[str, str]]) -> str:

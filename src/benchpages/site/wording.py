@@ -45,6 +45,11 @@ def short_name(benchmark: str, group: str = "") -> str:
     return min(short, rest or short, key=len)
 
 
+def name_parts(name: str) -> list[str]:
+    """Where a long name may wrap: between its parts, and in a long part between its words."""
+    return re.split(r"(?<=[./])|(?<=::)|(?<=\w{16}_)", name)
+
+
 def module_of(benchmark: str, short: str) -> str:
     """The start of a name that `short` leaves out; all of it, if `short` is not its end."""
     return benchmark.removesuffix(short).rstrip(".:/") if benchmark.endswith(short) else benchmark

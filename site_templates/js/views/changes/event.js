@@ -1,8 +1,8 @@
 // What happened at one commit: a row for each benchmark, the suspects, and the rule that accepts it.
 import { el, groupBy } from "../../dom.js";
-import { counted, day, shortHash } from "../../format.js";
-import { fold, hashLink, link, packageList, paged, tagPills } from "../../parts.js";
-import { commitUrl, compareUrl, sourceUrl, suspectsUrl } from "../../site.js";
+import { counted, day, shortHash, shortName } from "../../format.js";
+import { breakable, fold, hashLink, link, packageList, paged, tagPills } from "../../parts.js";
+import { commitUrl, compareUrl, profileUrl, sourceUrl, suspectsUrl } from "../../site.js";
 import { acceptance, isAcceptable } from "./acceptance.js";
 import { changeRow } from "./row.js";
 
@@ -54,6 +54,7 @@ export function eventCard(catalog, event, rows) {
       ),
       event.note && el("p.note", event.note),
       packageList(event.packages ?? []),
+      flameGraphLine(catalog, event),
     ),
     paged(el("ul.rows"), [...groupBy(event.changes, kindOf).values()], folded, rows, 50),
     suspects > 1 &&
@@ -66,6 +67,20 @@ export function eventCard(catalog, event, rows) {
         scope,
       ),
     isAcceptable(event) && fold("", "Accept this regression", () => acceptance([event]), false, scope),
+  );
+}
+
+/** Of the worst change that has profiles. The page that it opens offers the others. */
+function flameGraphLine(catalog, { changes }) {
+  const change = changes.find(({ flameGraph }) => flameGraph);
+  if (!change) return null;
+  const [base, head, culprit, gain] = change.flameGraph;
+  const table = catalog.tables[change.table];
+  const where = shortName(change.benchmark) + (catalog.tables.length > 1 ? ` on ${table.label}` : "");
+  return el(
+    "p.culprit",
+    culprit && [el("code", breakable(culprit)), ` gained most in ${where}: +${gain}. `],
+    link(profileUrl(change, table, base, head), "Flame graph"),
   );
 }
 

@@ -1,7 +1,7 @@
 // A comparison as a page, and as Markdown.
 import { el, groupBy } from "../../dom.js";
 import { sizeOf, whole } from "../../format.js";
-import { fold, paged, pointText, seriesLink } from "../../parts.js";
+import { fold, link, paged, pointText, seriesLink } from "../../parts.js";
 import { changeInWords, shareText, signedChange } from "../../ratios.js";
 
 // Worst first: the heading, and whether the rows show without a click.
@@ -53,11 +53,12 @@ export function tallies(groups) {
   );
 }
 
-export function sections(groups, { sha, showPlace, openAll }) {
+export function sections(groups, { sha, showPlace, openAll, flameGraphOf }) {
   const filled = groups.filter(([, pairs]) => pairs.length);
   return filled.map(([verdict, pairs], at) => {
     const [heading, open] = VERDICTS.get(verdict);
-    const rows = () => paged(el("ul.rows"), pairs, (pair) => pairRow(pair, sha, showPlace), 25);
+    const rows = () =>
+      paged(el("ul.rows"), pairs, (pair) => pairRow(pair, sha, showPlace, flameGraphOf?.(pair)), 25);
     const isOpen = open || openAll || (at === 0 && verdict !== "unchanged");
     const section = fold(".card", [heading, el("span.count", whole(pairs.length))], rows, isOpen);
     section.dataset.verdict = verdict;
@@ -66,7 +67,7 @@ export function sections(groups, { sha, showPlace, openAll }) {
 }
 
 /** The runner can move the two values against the verdict. Then they are given as measured, and a remark says so. */
-function pairRow(pair, sha, showPlace) {
+function pairRow(pair, sha, showPlace, flameGraph) {
   const { series, table, verdict, before, after, noise } = pair;
   const group = groupOf(pair);
   const isChange = verdict === "regression" || verdict === "improvement";
@@ -91,6 +92,7 @@ function pairRow(pair, sha, showPlace) {
         text || group,
       ),
       el("small", remark),
+      flameGraph && el("small", link(flameGraph, "Flame graph")),
     ),
   );
 }

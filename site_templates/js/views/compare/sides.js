@@ -10,7 +10,7 @@ const RECENT_SUGGESTIONS = 200;
 export const nameOf = (commit) => commit.tags.at(-1) ?? shortHash(commit.sha);
 
 /** The commit that a key of the state names. One that was not measured stands for the last before it that was. */
-async function resolve(catalog, key, fallback) {
+export async function resolve(catalog, key, fallback) {
   const typed = state().get(key);
   if (!typed) return { key, commit: fallback, typed: fallback ? nameOf(fallback) : "" };
   const commit = findCommit(catalog, typed);

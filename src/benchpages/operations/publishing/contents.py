@@ -2,7 +2,7 @@
 
 import logging
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 
@@ -17,9 +17,11 @@ from benchpages.history.model import History
 from benchpages.history.rules import ReadingRules
 from benchpages.model import Attachment
 from benchpages.operations.publishing.manifest import SNAPSHOT
+from benchpages.profiles.model import Profile
 from benchpages.project.acceptances import with_landings
 from benchpages.project.histories import usable_graph, warn_of_strays
 from benchpages.project.newest_rules import with_newest_rules
+from benchpages.project.profiles import load_profile
 from benchpages.project.project import Project
 from benchpages.site.build import build_site
 from benchpages.site.events import events_of, of_kind
@@ -66,7 +68,7 @@ class Contents:
         for name, data in snapshot.pack(self._runs, self._rules.key):
             yield SNAPSHOT + name, data
         attached: dict[str, str] = {}
-        for path, content in build_site(self._branches, self._settings):
+        for path, content in build_site(self._branches, self._settings, self._profiles):
             if isinstance(content, Attachment):
                 attached[path] = content.blob
             else:
@@ -77,6 +79,11 @@ class Contents:
                 log.warning(f"{path} is too large for the site. `benchpages check` finds it in the store.")
             else:
                 yield path, found
+
+    def _profiles(self, points: Sequence[tuple[str, ...]]) -> Iterator[Profile | None]:
+        store = self._project.store
+        store.branch.download(blob for blobs in points for blob in blobs)
+        return (load_profile(store, blobs) for blobs in points)
 
     def summary(self) -> str:
         history, analysis = self._branches[0]

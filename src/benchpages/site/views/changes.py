@@ -22,15 +22,21 @@ from benchpages.site.events import (
     host_changes,
     values_around,
 )
+from benchpages.site.views.profile import FlameGraph, FlameGraphs
 
 MOST_SUSPECTS = 25
 POINTS_AROUND = 30
 
 
-def write_changes(history: History, analysis: Analysis, sheets: list[Sheet]) -> Writing[str]:
+def write_changes(
+    history: History, analysis: Analysis, sheets: list[Sheet], graphs: FlameGraphs
+) -> Writing[str]:
     """Newest first."""
     notices = [*failures_of(sheets), *breaks_in(sheets), *host_changes(history, analysis)]
-    events: list[dict[str, Any]] = [*_of_changes(history, analysis, sheets), *_of_notices(notices, sheets)]
+    events: list[dict[str, Any]] = [
+        *_of_changes(history, analysis, sheets, graphs),
+        *_of_notices(notices, sheets),
+    ]
     return write_data(
         "found", "changes", sorted(events, key=lambda one: (-one["at"], -one.get("measuredAt", 0)))
     )
@@ -53,7 +59,9 @@ def step_of(history: History, change: Change, unconfirmed: bool) -> dict[str, ob
     }
 
 
-def _of_changes(history: History, analysis: Analysis, sheets: list[Sheet]) -> Iterator[dict[str, object]]:
+def _of_changes(
+    history: History, analysis: Analysis, sheets: list[Sheet], graphs: FlameGraphs
+) -> Iterator[dict[str, object]]:
     ranked = sorted((*analysis.changes, *analysis.unconfirmed), key=worst_first)
     ranks = {id(change): rank for rank, change in enumerate(ranked)}
     regressions = defaultdict(list)
@@ -82,6 +90,7 @@ def _of_changes(history: History, analysis: Analysis, sheets: list[Sheet]) -> It
                     "rank": ranks[id(change)],
                     "percent": ratios.stated_percent(change.ratio),
                 }
+                | _flame_graph(graphs.of(change))
                 for change in event.changes
             ],
         }
@@ -93,6 +102,10 @@ def _small_chart(history: History, change: Change) -> dict[str, object]:
         return {}
     values, joint = values_around(history, change, POINTS_AROUND)
     return {"around": {"values": [rounded(value, 4) for value in values.tolist()], "joint": joint}}
+
+
+def _flame_graph(graph: FlameGraph | None) -> dict[str, object]:
+    return {"flameGraph": (graph.base.sha, graph.head.sha, graph.function, graph.gain)} if graph else {}
 
 
 def _acceptance(event: SiteEvent, regressions: dict[str, list[Change]], ranks: dict[int, int]) -> object:

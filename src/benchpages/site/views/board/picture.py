@@ -53,7 +53,7 @@ class Picture:
 
     def say_left_out(self, count: int, what: str) -> None:
         if count > 0:
-            self.row(f"and {count:,} more {what}, on the board", "muted")
+            self.row(f"and {count:,} more {what}, on the site", "muted")
 
 
 def picture_of(history: History, analysis: Analysis, chart: Chart) -> Picture:
