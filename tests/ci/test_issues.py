@@ -1,12 +1,13 @@
 import random
 import subprocess
+import threading
 
 import pytest
 from ci.events import on_main
 from ci.hosting import BOT, PERSON, STRANGER
 from support.repos import COMMAND, put_on_branch
 
-from benchpages.ci import sent_alerts
+from benchpages.ci import webhook
 
 OPEN = "comment", "--open-issues"
 
@@ -173,12 +174,24 @@ class TestWebhook:
         assert [job.wait() for job in jobs] == [0] * 3
         assert len(hosting.chat) == 1
 
-    def test_the_claim_of_a_killed_job_runs_out(self, repo, hosting, slowed, monkeypatch):
-        repo.run(*self.NOTIFY)
-        repo.git("--git-dir", repo.remote, "update-ref", "refs/heads/results-alerts", "results-alerts^")
+    def test_a_job_that_is_killed_while_it_sends_leaves_nothing_to_repeat(self, repo, hosting, slowed):
+        job = subprocess.Popen([*COMMAND, *self.NOTIFY], cwd=repo.path)
+        hosting.before_post = job.kill
+        assert job.wait() != 0
         assert "Sent 0" in repo.run(*self.NOTIFY).out
-        monkeypatch.setattr(sent_alerts, "SECONDS_CLAIMED", 0)
-        assert "Sent 1" in repo.run(*self.NOTIFY).out
+        assert len(hosting.chat) == 1
+
+    def test_a_hook_that_never_answers_gets_an_event_twice_and_no_more(
+        self, repo, hosting, slowed, monkeypatch
+    ):
+        monkeypatch.setattr(webhook, "SECONDS_TO_ANSWER", 0.05)
+        over = threading.Event()
+        hosting.before_post = over.wait
+        first, second, third = (repo.run(*self.NOTIFY).err for _ in range(3))
+        over.set()
+        assert "no answer within 0.05 s. What it has not got is sent by the next job" in first
+        assert "is not sent again" in second
+        assert "webhook" not in third
 
     def test_a_bad_url_is_not_quoted_and_anothers_branch_is_left_alone(self, repo, slowed, monkeypatch):
         put_on_branch(repo.remote, "results-alerts", {"mine": b""})

@@ -34,8 +34,10 @@ def warm_command(folder):
         number = listener.fileno()
         server = subprocess.Popen([sys.executable, "-P", __file__, str(number)], pass_fds=[number])
     with server:
-        yield command
-        server.kill()
+        try:
+            yield command
+        finally:
+            server.kill()
 
 
 def _serve(listener):

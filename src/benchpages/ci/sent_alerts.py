@@ -1,11 +1,11 @@
 """The record of what a webhook was sent, on a branch of its own.
 
-A chat cannot be asked what it has, so jobs agree through git: a job claims an event by a push, sends it, and
-then confirms or gives up its claim. Of two jobs that race, only one push succeeds.
+A chat cannot be asked what it has, so jobs agree through git: a job records an event by a push and then sends
+it. Of two jobs that race, only one push succeeds. The entry is taken back only if the hook fails, so a job
+that is killed or runs out of time leaves nothing to be sent twice.
 """
 
 import logging
-import time
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 from uuid import uuid4
@@ -13,7 +13,8 @@ from uuid import uuid4
 import msgspec
 
 from benchpages.analysis.findings import Event
-from benchpages.ci.alerts import Marker
+from benchpages.ci.alerts import Marker, headline
+from benchpages.ci.webhook import Unanswered
 from benchpages.errors import InputError, RemoteError
 from benchpages.git.branch import Edit, RemoteBranch
 from benchpages.history.model import History
@@ -21,54 +22,70 @@ from benchpages.history.model import History
 log = logging.getLogger(__name__)
 
 FILE, CONFIRMATIONS_FILE = "benchpages-alerts.jsonl", "benchpages-confirmations.jsonl"
-# A claim that is this old is of a job that was killed.
-SECONDS_CLAIMED = 1800
 
 T = TypeVar("T")
 
 
 class _Entry(msgspec.Struct, omit_defaults=True):
     event: Marker
-    # Both are empty once it is sent.
+    # By this a job knows its own entry, if its push worked and the answer was lost.
     claim: str = ""
-    claimed_at: int = 0
+    # The hook took the message and did not answer, so it gets one more.
+    unanswered: bool = False
 
 
 def send_once(
     branch: RemoteBranch, history: History, events: list[Event], send: Callable[[Event], None]
 ) -> int:
-    """Returns how many were sent. What `send` fails on is left for the next job."""
-    if not events:
-        return 0
-    claim, now = uuid4().hex, int(time.time())
-    claimed: list[Event] = []
-    sent: list[Marker] = []
-
-    def claiming() -> Edit | None:
-        # This job's own claim is there if its push worked and the answer was lost.
-        entries = [e for e in read_record(branch, FILE, _Entry) if e.claim != claim]
-        entries = [e for e in entries if not e.claim or now - e.claimed_at < SECONDS_CLAIMED]
-        claimed[:] = (one for one in events if not any(e.event.is_about(one, history) for e in entries))
-        mine = [_Entry(Marker.of(event), claim, now) for event in claimed]
-        return record_edit("Claim alerts", FILE, entries + mine) if mine else None
-
-    def settling() -> Edit:
-        entries = read_record(branch, FILE, _Entry)
-        others = [entry for entry in entries if entry.claim != claim and entry.event not in sent]
-        return record_edit("Record the alerts that were sent", FILE, [*others, *map(_Entry, sent)])
-
-    branch.update(claiming)
-    if not claimed:
-        return 0
-    try:
-        for event in claimed:
+    """Returns how many were sent. What `send` fails on is left for the next job, with those after it."""
+    known = read_record(branch, FILE, _Entry) if events else []
+    sent = 0
+    for event in events:
+        if _is_sent(event, known, history):
+            continue
+        claim = _Claim(branch, history, event)
+        if not claim.take():
+            continue
+        try:
             send(event)
-            sent.append(Marker.of(event))
-    except RemoteError as error:
-        log.warning(f"The webhook failed: {error}. What it has not got is sent by the next job.")
-    finally:
-        branch.update(settling)
-    return len(sent)
+        except RemoteError as error:
+            log.warning(f"The webhook failed: {error}. {claim.give_up(isinstance(error, Unanswered))}")
+            break
+        sent += 1
+    return sent
+
+
+def _is_sent(event: Event, entries: list[_Entry], history: History) -> bool:
+    return any(not entry.unanswered and entry.event.is_about(event, history) for entry in entries)
+
+
+class _Claim:
+    """One job's right to send one event."""
+
+    def __init__(self, branch: RemoteBranch, history: History, event: Event) -> None:
+        self._branch, self._history, self._event = branch, history, event
+        self._entry = _Entry(Marker.of(event), uuid4().hex)
+        self._is_taken = False
+
+    def take(self) -> bool:
+        def claiming() -> Edit | None:
+            others = self._others()
+            self._is_taken = not _is_sent(self._event, others, self._history)
+            return record_edit("Record an alert", FILE, [*others, self._entry]) if self._is_taken else None
+
+        self._branch.update(claiming)
+        return self._is_taken
+
+    def give_up(self, unanswered: bool) -> str:
+        """Returns a sentence on what becomes of the event."""
+        if unanswered and any(entry.event.is_about(self._event, self._history) for entry in self._others()):
+            return f"That is the second time for {headline(self._event)}, which is not sent again."
+        left = [_Entry(self._entry.event, unanswered=True)] if unanswered else []
+        self._branch.update(lambda: record_edit("Put an alert back", FILE, self._others() + left))
+        return "What it has not got is sent by the next job."
+
+    def _others(self) -> list[_Entry]:
+        return [entry for entry in read_record(self._branch, FILE, _Entry) if entry != self._entry]
 
 
 def read_record(branch: RemoteBranch, file: str, entry: type[T]) -> list[T]:

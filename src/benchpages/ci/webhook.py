@@ -21,6 +21,10 @@ VARIABLE = "BENCHPAGES_WEBHOOK"
 ROWS_SHOWN, PACKAGES_SHOWN, LONGEST_TEXT = 5, 3, 120
 
 
+class Unanswered(RemoteError):
+    """The hook was sent the whole request, and may have posted it."""
+
+
 class Webhook:
     """Whoever knows the URL can post, so no message quotes any part of it."""
 
@@ -41,6 +45,9 @@ class Webhook:
         except HTTPError as error:
             error.close()
             raise RemoteError(f"it answered HTTP {error.code}") from None
+        except TimeoutError:
+            # urllib raises a time-out while connecting or sending as a URLError.
+            raise Unanswered(f"it gave no answer within {SECONDS_TO_ANSWER} s") from None
         except (OSError, HTTPException, ValueError) as error:
             cause = getattr(error, "reason", error)
             raise RemoteError(f"it could not be reached ({type(cause).__name__})") from None
