@@ -63,7 +63,7 @@ class Hosting:
         self._ids = count(100)
         handler = type("Handler", (_Handler,), {"hosting": self})
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), handler)
-        self._server.root, self._server.old_protocol = folder, False
+        self._server.root, self._server.old_protocol, self._server.inflates = folder, False, True
         self.url = f"http://127.0.0.1:{self._server.server_port}"
         threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
 
