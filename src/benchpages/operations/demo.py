@@ -23,8 +23,15 @@ log = logging.getLogger(__name__)
 _MARK = "SIMULATED.txt"
 _OWN_ENTRIES = {_MARK, "measured", "origin.git", "profiles", "project", "site", ".DS_Store"}
 _ABOUT = "Made by `benchpages demo`. Every commit and every measurement in this folder is simulated.\n"
-_CONFIG = '[site]\ntitle = "Demo (simulated data)"\n'
-_COMMITS = 120
+_CONFIG = """[site]
+title = "Demo (simulated data)"
+
+[[note]]
+commit = "v2.0"
+benchmark = "query.*"
+text = "From this release on, queries run on the new storage engine."
+"""
+_COMMITS, _DAY = 120, 86_400
 _TAGS = {19: "v1.0", 54: "v1.1", 84: "v2.0"}
 # Each benchmark's params, metric, unit and first level.
 _SUITE = [
@@ -50,6 +57,11 @@ _STORY = {
     93: ("Check the types of keys in joins", "query.join", 1.34),
     106: ("Escape strings one character at a time", "write.", 1.21),
 }
+# There is a commit a day, and then this many days with none, on which a nightly job measures the last again.
+_IDLE_NIGHTS = 14
+_PACKAGES = {"numpy": "1.26.4", "orjson": "3.9.15", "uvloop": "0.19.0"}
+# On which day which package gets which version, and the benchmarks that start so change by which factor.
+_UPGRADES = {40: ("uvloop", "0.20.0", "server.", 1.0), _COMMITS + 6: ("numpy", "2.0.1", "query.sort", 1.4)}
 # Each machine's CPU, speed, and the noise of a whole run and of one result.
 _MACHINES = {
     "ci-runner": ("Simulated 4-core", 1.0, 0.05, 0.015),
@@ -63,8 +75,9 @@ def demo(folder: Path) -> list[str]:
     (folder / "measured").mkdir(parents=True)
     (folder / _MARK).write_text(_ABOUT, encoding="utf-8")
     log.info(f"Simulating {_COMMITS} commits of a project, and their measurements, in {folder}")
-    commits = _make_repositories(folder)
-    for name, run in _runs(commits):
+    first_day = (int(time.time()) // _DAY - _COMMITS - _IDLE_NIGHTS) * _DAY
+    commits = _make_repositories(folder, first_day)
+    for name, run in _runs(commits, first_day):
         (folder / "measured" / name).write_text(json.dumps(run, indent=1), encoding="utf-8")
     # Named outright, so that no BENCHPAGES_* variable can send simulated results to a real remote.
     places = {"remote": "origin", "pages_remote": "origin", "results_branch": "results"}
@@ -102,15 +115,14 @@ def _clear(folder: Path) -> None:
         raise InputError(f"{folder}: is there already, and is no earlier demo. Name a new folder.")
 
 
-def _make_repositories(folder: Path) -> list[str]:
+def _make_repositories(folder: Path, first_day: int) -> list[str]:
     """The commits' hashes, oldest first."""
     git = Git(folder)
     git.run("init", "--quiet", "--bare", "--initial-branch=main", "origin.git")
-    today = int(time.time()) // 86400 * 86400
     stream = []
     for number in range(_COMMITS):
         subject = _STORY[number][0] if number in _STORY else f"Simulated change {number + 1}"
-        date = today - (_COMMITS - 1 - number) * 86400
+        date = first_day + number * _DAY
         stream += [
             "commit refs/heads/main",
             f"mark :{number + 1}",
@@ -130,17 +142,17 @@ def _make_repositories(folder: Path) -> list[str]:
     return git.text("--git-dir=origin.git", "rev-list", "--reverse", "main").split()
 
 
-def _runs(commits: list[str]) -> Iterator[tuple[str, dict[str, object]]]:
+def _runs(commits: list[str], first_day: int) -> Iterator[tuple[str, dict[str, object]]]:
     chance = random.Random(1)
     for machine, (cpu, speed, run_noise, noise) in _MACHINES.items():
-        for number, commit in enumerate(commits):
+        for number, commit in enumerate([*commits, *commits[-1:] * _IDLE_NIGHTS]):
+            upgrades = [upgrade for day, upgrade in _UPGRADES.items() if day <= number]
+            steps = [(start, f) for day, (_, start, f) in _STORY.items() if day <= number]
+            steps += [(start, f) for _, _, start, f in upgrades]
             load = speed * math.exp(abs(chance.gauss(0, run_noise)))
             results = []
             for benchmark, params, metric, unit, level in _SUITE:
-                steps = (
-                    f for at, (_, start, f) in _STORY.items() if at <= number and benchmark.startswith(start)
-                )
-                level *= math.prod(steps)
+                level *= math.prod(f for start, f in steps if benchmark.startswith(start))
                 result: dict[str, object] = {
                     "benchmark": benchmark,
                     "params": params,
@@ -156,4 +168,6 @@ def _runs(commits: list[str]) -> Iterator[tuple[str, dict[str, object]]]:
                     result["value"] = round(level, 1)
                 results.append(result)
             run = {"commit": commit, "machine": machine, "hardware": {"cpu": cpu}, "results": results}
-            yield f"{machine}-{number:03}.json", dict(run)
+            packages = _PACKAGES | {name: version for name, version, _, _ in upgrades}
+            when = first_day + number * _DAY + 3600
+            yield f"{machine}-{number:03}.json", {**run, "measured_at": when, "packages": packages}
