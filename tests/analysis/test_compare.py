@@ -45,6 +45,14 @@ def test_samples_decide_where_there_is_no_history(noise, verdict):
     assert only(compared({"a": [base, [value * 1.12 for value in base]]})).verdict == verdict
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_one_spike_of_one_series_does_not_blind_the_gate_for_the_others(seed):
+    series = {f"calm{row}": noisy([1] * 22, seed=10 * seed + row) for row in range(3)}
+    series["calm0"][-1] *= 1.3
+    series["spiked"] = noisy([1] * 10 + [2] + [1] * 11, seed=seed + 100)
+    assert verdicts(compared(series))["calm0"] == "regression"
+
+
 def test_more_series_need_more_evidence():
     def noise(others):
         rows = compared(

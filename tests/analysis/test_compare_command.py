@@ -15,7 +15,9 @@ def project(tmp_path_factory):
     """`calm` gets slower at the last commit but one, and faster at the last. No test may change it."""
     repo = Repo.create(tmp_path_factory.mktemp("compare"))
     commits = repo.commits(23)
-    series = {"calm": noisy([1] * 20 + [1.2, 0.8]), "wild": [*noisy([1] * 19, 0.15, seed=1), 1, 1.2, 1.2]}
+    # The value 1.2 is well within what `wild` has shown.
+    swings = [0.8, 1.25, 0.9, 1.1, 1.3, 0.75, 1.0, 1.2, 0.85, 1.15] * 2
+    series = {"calm": noisy([1] * 20 + [1.2, 0.8]), "wild": [*swings[:19], 1, 1.2, 1.2]}
     repo.push_history(commits[:22], series, "--machine", "ci")
     return repo, commits
 

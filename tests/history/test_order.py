@@ -97,5 +97,5 @@ def test_a_recent_history_has_no_run_later_than_the_head(repo):
     commits = repo.commits(8)
     repo.push_history(commits, {"a": range(8)})
     with open_project(repo.clone("--depth=1").path) as project:
-        history = recent_history(project, commits[4], commits[5], window=3)
-    assert [commit.sha for commit in history.commits] == commits[2:6]
+        history = recent_history(project, commits[4], commits[5])
+    assert [commit.sha for commit in history.commits] == commits[:6]

@@ -19,7 +19,7 @@ def jobs_of(table: Table, rows: Ints, columns: Ints) -> list[Ints]:
     if len(parts) < 2 or len(columns) < 3:
         return [rows] if parts else []
     jobs: list[list[Ints]] = []
-    # By job: the sum of its parts' job_moves, and where it has one.
+    # By job: the sum of its parts' moves, and the columns at which any part has a move.
     job_moves, known = np.zeros((2, len(parts), len(columns) - 1))
     for part in parts:
         moves = _common_moves(table, part, columns)

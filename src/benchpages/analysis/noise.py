@@ -62,14 +62,16 @@ class Noise:
 
         A verdict `for_one_run` rests on the far tail, of which one series has seen too little.
         """
-        rows, size = len(residuals), len(_CENTRES)
         bins = (_position(filled(residuals) / scale[:, None]) + 0.5).astype(np.intp)
-        bins += np.arange(rows)[:, None] * size
-        counts = np.bincount(bins[~np.isnan(residuals)], minlength=rows * size).reshape(rows, size) * 1.0
-        spikes = counts[:, _SPIKES].sum(axis=1)
-        habit = np.maximum(spikes / MOST_LENT, 1)[:, None]
+        known = ~np.isnan(residuals)
+        counts = lent = _histograms(bins, known)
+        if for_one_run and known.any():
+            # What only one run shows may be a commit that was reverted, so the spikiest run lends nothing.
+            spikiest = (np.abs(_CENTRES) * _SPIKES)[bins[peers]].sum(axis=0).argmax()
+            lent = counts - _histograms(bins[:, [spikiest]], known[:, [spikiest]])
+        habit = np.maximum(lent[:, _SPIKES].sum(axis=1) / MOST_LENT, 1)[:, None]
         spike_weight = SPIKE_WEIGHT if for_one_run else POOL_WEIGHT
-        pool = (counts / np.where(_SPIKES, habit, 1))[peers].sum(axis=0)
+        pool = (lent / np.where(_SPIKES, habit, 1))[peers].sum(axis=0)
         borrowed = np.where(_SPIKES, spike_weight, POOL_WEIGHT) / max(pool.sum(), 1)
         counts[peers] += pool * np.minimum(borrowed, 1 - 1 / max(peers.sum(), 1))
         return cls(scale, _normalised(counts @ _KERNEL + PRIOR_WEIGHT * _STUDENT))
@@ -116,6 +118,13 @@ class Noise:
     @cached_property
     def _log_tails(self) -> Floats:
         return np.asarray(np.log(np.cumsum(self.masses[:, ::-1], axis=1)[:, ::-1] - self.masses / 2))
+
+
+def _histograms(bins: Ints, known: Mask) -> Floats:
+    """For each row: how many of its known residuals are in each bin."""
+    rows, size = len(bins), len(_CENTRES)
+    places = bins + np.arange(rows)[:, None] * size
+    return np.bincount(places[known], minlength=rows * size).reshape(rows, size) * 1.0
 
 
 def _position(standardised: Floats) -> Floats:

@@ -12,8 +12,8 @@ from benchpages.history.model import OK, Figures, Table
 from benchpages.model import is_timing
 
 # A series is disturbed if the gap between its value and its fastest sample changes by this log ratio from run
-# to run, on average. That is half the default threshold. No one change counts for more than the second
-# figure.
+# to run, on average: enough to hide a change of the default threshold's size, when few rounds are compared.
+# No one change counts for more than the second figure.
 DISTURBED, LARGEST_COUNTED = 0.025, 0.3
 # Along a history it takes this much. Measured: hosted runners show up to 0.035, and there the fastest sample
 # is no steadier than the value; a crowded machine shows 0.18.
