@@ -3,7 +3,7 @@
 import pytest
 from ci.events import on_main, open_pull
 from ci.test_issues import levels
-from measure.toy import BENCH, CONFIG, toy_history
+from measure.toy import BENCH, CONFIG, PROFILING, toy_history
 
 GATE = "--confirm", "--fail-on-regression"
 ALERT = "comment", "--open-issues", "--confirm"
@@ -102,3 +102,23 @@ def test_an_event_that_cannot_be_measured_is_told_as_unconfirmed(repo, hosting, 
     stepped(repo, [1, 1, 1, 1 if flags else "crash"])
     on_github(on_main(repo)).run(*ALERT, *flags)
     assert "Not confirmed" in hosting.issues[0]["body"]
+
+
+def test_the_comment_names_the_functions_of_a_confirmed_regression_alone(repo, hosting, on_github, calls):
+    toy_history(repo, [10], **PROFILING)
+    repo.push({"work": 10, "rest": 1})
+    pull = open_pull(repo, hosting, {"cost": "16"})
+    on_github(pull.event()).run("comment", repo.results_file({"work": 16, "rest": 3}), *GATE, status=1)
+    assert "- `work`: `parse` (+6 s)" in hosting.bodies(7)[0]
+    assert {line.split()[1] for line in calls() if line.startswith("profile")} == {"work"}
+
+
+def test_the_issue_names_the_functions_and_the_store_keeps_the_profiles(repo, hosting, on_github, calls):
+    toy_history(repo, [10], **PROFILING)
+    commits = [*repo.commits(20), *toy_history(repo, [20], **PROFILING), *repo.commits(10)]
+    repo.push_history(commits, {"work": levels((20, 10), (11, 20)), "rest": levels((31, 1), seed=1)})
+    on_github(on_main(repo)).run(*ALERT)
+    assert "- `work`: `parse` (+10 s)" in hosting.issues[0]["body"] and calls()
+    assert "`parse` (+10 s)" in repo.run(*ALERT, "--dry-run").out and not calls()
+    [stored] = repo.run("explain", *commits[19:21], "--format=json").json["benchmarks"]
+    assert stored["functions"][0]["name"] == "parse"

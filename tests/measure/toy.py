@@ -12,6 +12,10 @@ cat > "$BENCH_OUTPUT/times.json" <<END
 END
 """
 CONFIG = '[run]\ncommand = "sh -e bench.sh"\n'
+# `load` always takes 4, and `parse` the rest.
+STACKS = r'printf "main;load 4\nmain;parse $(($(cat cost) - 4))\n" > "$BENCH_OUTPUT/$name.folded"'
+PROFILER = f'echo "profile $BENCH_NAME $BENCH_COMMIT" >> "${{CALLS:-/dev/null}}"\nname=cpu\n{STACKS}\n'
+PROFILING = {"profile.sh": PROFILER, "benchpages.toml": CONFIG + 'profile = "sh -e profile.sh"\n'}
 
 
 def toy_history(repo, costs, **files):

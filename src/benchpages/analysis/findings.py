@@ -12,6 +12,7 @@ from benchpages.analysis.packages import PackageChange, RunPair, joined
 from benchpages.history.model import Commit
 from benchpages.history.renames import LikelyRename
 from benchpages.model import Series
+from benchpages.profiles.explanation import Culprits
 
 Verdict = Literal["regression", "improvement"]
 State = Literal["open", "recovered", "accepted"]
@@ -95,6 +96,8 @@ class Event:
     note: str = ""
     # As of a change. One commit may have several such events, beside the one of its code.
     idle: tuple[int, int] | None = None
+    # Where it was measured again and profiled.
+    culprits: tuple[Culprits, ...] = ()
 
     @property
     def packages(self) -> tuple[PackageChange, ...]:

@@ -8,6 +8,7 @@ import msgspec
 from benchpages.ci.sent_alerts import CONFIRMATIONS_FILE, read_record, record_edit
 from benchpages.errors import RemoteError
 from benchpages.git.branch import RemoteBranch
+from benchpages.profiles.explanation import Culprits
 
 log = logging.getLogger(__name__)
 
@@ -21,6 +22,8 @@ class Confirmation(msgspec.Struct, frozen=True, omit_defaults=True):
     outcomes: dict[str, Literal["confirmed", "refuted", "unsettled"]]
     # The last commit at the old level and the first at the new, where bisecting narrowed the range.
     narrowed: tuple[str, str] | None = None
+    # What profiling the confirmed regressions showed.
+    culprits: tuple[Culprits, ...] = ()
 
 
 def read_confirmations(branch: RemoteBranch) -> list[Confirmation]:

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import json5
 
 from benchpages.ci.python_project import ACTIVATE, THIS_PYTHON, PythonProject
-from benchpages.config.ci import RunSettings
+from benchpages.config.ci import ASV_PROFILE, RunSettings
 from benchpages.decoding import decode_text
 from benchpages.errors import InputError
 from benchpages.git.process import Git, GitError
@@ -36,6 +36,13 @@ esac
 _IMAGE = 'echo "runner-image==${ImageOS:+$ImageOS }${ImageVersion:-}"'
 _GO_MODULES = "go list -deps -test -f '{{with .Module}}{{.Path}}=={{.Version}}{{end}}' ./..."
 _GO_PACKAGES = f'{_GO_MODULES}\necho "go==$(go env GOVERSION)"\n{_IMAGE}'
+# Go profiles one package at a time. It takes 100 samples a second.
+_GO_PROFILE = """go test -run '^$' -bench "$BENCH_PATTERN" -benchtime 2s -outputdir "$BENCH_OUTPUT" \\
+  -cpuprofile cpu.pprof -memprofile memory.pprof "$BENCH_PARAM_PACKAGE\""""
+# One round of at least 0.2 s, whose calls cProfile then repeats.
+_PYTEST_PROFILE = """--benchmark-min-time 0.2 --benchmark-min-rounds 1 --benchmark-max-time 0 \\
+  --benchmark-cprofile tottime --benchmark-cprofile-loops auto \\
+  --benchmark-cprofile-dump "$BENCH_OUTPUT/cpu\""""
 _CARGO_PACKAGES = f"cargo tree --quiet --workspace --prefix none\nrustc --version\n{_IMAGE}"
 # One line that suits `cmd` too. `npm ls` fails on a mere conflict of versions, after printing them all.
 _NODE_PACKAGES = (
@@ -86,7 +93,14 @@ def _harnesses(root: Path, git: Git) -> Iterator[Detected]:
         yield Detected(
             "go test",
             "go",
-            RunSettings(command=command, packages=_GO_PACKAGES, shell="sh", filter="go", output="-"),
+            RunSettings(
+                command=command,
+                packages=_GO_PACKAGES,
+                profile=_GO_PROFILE,
+                shell="sh",
+                filter="go",
+                output="-",
+            ),
         )
     with suppress(OSError, ValueError, KeyError, TypeError):
         scripts = json.loads((root / "package.json").read_bytes())["scripts"]
@@ -108,6 +122,7 @@ def _asv(root: Path, path: PurePosixPath) -> Detected:
     return Detected(
         "asv",
         "python",
+        RunSettings(profile=ASV_PROFILE),
         install=f"pip install asv {_ASV_TOOLS.get(kind, 'virtualenv')}",
         folder=str(path.parent),
         pythons=tuple(sorted(needed, key=_minor)),
@@ -159,10 +174,11 @@ def _pytest_benchmark(root: Path, tests: list[PurePosixPath]) -> Detected:
     odd = [str(test) for test in tests if not (test.match("test_*.py") or test.match("*_test.py"))]
     targets = [str(test) for test in tests] if odd else [folder]
     flags = " ".join(["--benchmark-only", "--continue-on-collection-errors", *project.pytest_flags()])
+    pytest = f'{ACTIVATE}\npython -m pytest {shlex.join(targets)} {flags} \\\n  -k "$BENCH_PATTERN"'
     run = RunSettings(
         setup=project.setup(),
-        command=f"{ACTIVATE}\npython -m pytest {shlex.join(targets)} {flags} \\\n"
-        '  -k "$BENCH_PATTERN" --benchmark-json "$BENCH_OUTPUT/pytest.json"',
+        command=f'{pytest} --benchmark-json "$BENCH_OUTPUT/pytest.json"',
+        profile=f"{pytest} {_PYTEST_PROFILE}",
         packages=f"{project.packages()}\n{_IMAGE}",
         shell="sh",
         filter="pytest",

@@ -15,7 +15,8 @@ from benchpages.errors import RemoteError
 from benchpages.history.model import History
 from benchpages.reports import markdown
 from benchpages.reports.changes import event_markdown
-from benchpages.reports.wording import short
+from benchpages.reports.explanation import culprits_markdown
+from benchpages.reports.wording import SeriesNames, short
 
 log = logging.getLogger(__name__)
 
@@ -36,6 +37,8 @@ _NOTES = {
 def issue_for(event: Event, settings: Settings, pull_requests: Iterable[str] = ()) -> Issue:
     accept = markdown.code(f"benchpages accept {short(event.commit.sha)}")
     parts = [str(Marker.of(event)), event_markdown(event, site_url=settings.site.url)]
+    if event.culprits:
+        parts.append(culprits_markdown(event.culprits, SeriesNames(one.series for one in event.changes)))
     if links := " or ".join(pull_requests):
         parts.append(f"It came from {links}.")
     parts.append(f"If this is a price worth paying, {accept} writes the rule that says so.")

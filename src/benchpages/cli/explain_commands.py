@@ -3,12 +3,14 @@
 from typing import Annotated
 
 import typer
-from typer import Argument
+from typer import Argument, Option
 
-from benchpages.cli.analysis_commands import Format, ReportFormat
-from benchpages.cli.measure_commands import Bench
+from benchpages.cli.analysis_commands import Factor, Format, ReportFormat
+from benchpages.cli.ci_options import HOW, Command, Output, Setup
+from benchpages.cli.measure_commands import Bench, Rounds, Timeout, meter_from_flags
 from benchpages.cli.options import HERE, Env, Machine, Remote, Repo, ResultsBranch
 from benchpages.cli.output import emit
+from benchpages.errors import InputError
 
 commands = typer.Typer()
 
@@ -19,6 +21,20 @@ def explain(
     head: Annotated[str, Argument(help="Another.")],
     bench: Bench = "",
     output_format: Format = ReportFormat.text,
+    measure: Annotated[
+        bool,
+        Option("--measure", help="Measure both here, and profile the confirmed regressions. Stores nothing."),
+    ] = False,
+    factor: Factor = None,
+    profile: Annotated[
+        str | None,
+        Option(metavar="SHELL", help="The command that profiles one benchmark.", rich_help_panel=HOW),
+    ] = None,
+    setup: Setup = None,
+    command: Command = None,
+    output: Output = None,
+    timeout: Timeout = None,
+    rounds: Rounds = None,
     machine: Machine = None,
     env: Env = None,
     repo: Repo = HERE,
@@ -32,6 +48,15 @@ def explain(
     from benchpages.project.project import open_project
     from benchpages.reports.explanation import explanation_report
 
+    how = {"setup": setup, "command": command, "output": output, "timeout": timeout, "rounds": rounds}
+    how["profile"] = profile
+    if measure:
+        intake = machine, env, None, None
+        with meter_from_flags(repo, bench, intake, remote, results_branch, False, None, **how) as meter:
+            emit(explanation_report(operation.measure_and_explain(meter, base, head, factor), output_format))
+        return
+    if given := [name for name, value in (how | {"factor": factor}).items() if value is not None]:
+        raise InputError(f"--{given[0]} is about measuring. Give --measure too, or leave it out.")
     question = operation.Question(base, head, Benchmarks(bench), IntakeOptions.from_flags(machine, env))
     with open_project(repo, remote=remote, results_branch=results_branch) as project:
         emit(explanation_report(operation.explain(project, question), output_format))

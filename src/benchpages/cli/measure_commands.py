@@ -67,7 +67,7 @@ class AnswerFormat(StrEnum):
 
 
 @contextmanager
-def _meter(
+def meter_from_flags(
     repo: Path,
     bench: str,
     intake: tuple[str | None, list[str] | None, str | None, str | None],
@@ -140,7 +140,7 @@ def run(
     skip: Skip = "all" if skip_existing else "successful" if skip_existing_successful else "none"
     how = {"setup": setup, "command": command, "output": output, "timeout": timeout}
     intake = machine, env, input_format, better
-    with _meter(repo, bench, intake, remote, results_branch, quick, attribute, **how) as meter:
+    with meter_from_flags(repo, bench, intake, remote, results_branch, quick, attribute, **how) as meter:
         commits = choose_commits(meter, revisions or [], tags, steps, share)
         if dry_run:
             left = with_existing(meter, commits, skip, set())
@@ -197,7 +197,7 @@ def continuous(
 
     delivery = Delivery(post, save_report)
     how = {"setup": setup, "command": command, "output": output, "timeout": timeout, "rounds": rounds}
-    with _meter(
+    with meter_from_flags(
         repo, bench, (machine, env, input_format, better), None, None, quick, attribute, **how
     ) as meter:
         comparison = compare_revisions(meter, base, head, fork_point, factor, not no_stats)
@@ -243,7 +243,7 @@ def bisect(
 
     how = {"setup": setup, "command": command, "output": output, "timeout": timeout, "rounds": rounds}
     intake = machine, env, input_format, better
-    with _meter(repo, bench, intake, remote, results_branch, False, attribute, **how) as meter:
+    with meter_from_flags(repo, bench, intake, remote, results_branch, False, attribute, **how) as meter:
         bisector = Bisector(meter, good, bad, store)
         try:
             answer = bisector.search()

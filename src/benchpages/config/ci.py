@@ -8,6 +8,8 @@ from benchpages.config.section import Section, about
 
 # Far above real use: a round is a whole run of the suite.
 MAX_ROUNDS = 1000
+# As `profile`, it stands for `asv run --profile` in the environments that benchpages has asv make.
+ASV_PROFILE = "asv"
 DEFAULT_REPORT_NAME = "benchmarks"
 # It stands in an HTML comment, which `--` may end, and in the name of an artifact.
 REPORT_NAME_PATTERN = r"\A(?!.*--)[A-Za-z0-9_.-]{1,80}\Z"
@@ -22,6 +24,12 @@ class RunSettings(Section, frozen=True, kw_only=True):
     ] = ""
     packages: Annotated[
         str, about("A shell command that prints what is installed, as `name==version` lines or JSON.")
+    ] = ""
+    profile: Annotated[
+        str,
+        about(
+            "A shell command that profiles one benchmark into `$BENCH_OUTPUT`, or `asv` for asv's own way."
+        ),
     ] = ""
     shell: Annotated[
         Literal["native", "sh"],

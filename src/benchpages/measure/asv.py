@@ -15,6 +15,7 @@ from typing import Any
 
 import json5
 
+from benchpages.config.ci import ASV_PROFILE
 from benchpages.decoding import decode_text
 from benchpages.errors import InputError
 from benchpages.git.checkout import Checkout
@@ -24,7 +25,7 @@ from benchpages.measure.checkouts import Checkouts
 from benchpages.measure.harness import Harness, Outcome, Workspace, copy
 from benchpages.measure.process import execute
 from benchpages.measure.selection import Benchmarks
-from benchpages.model import DEFAULT_MACHINE
+from benchpages.model import DEFAULT_MACHINE, Result
 
 # How asv ends when some benchmarks failed. Its results then say which.
 _SOME_FAILED = 2
@@ -55,13 +56,23 @@ class AsvHarness(Harness):
             )
 
     def measure(self, workspace: Workspace, benchmarks: Benchmarks, empty: Path) -> Outcome:
+        attributes = (*self.effort.attributes, *(_QUICK if self.effort.quick else ()))
+        flags = [f"--attribute={attribute}" for attribute in attributes]
+        flags += [f"--bench={benchmarks.for_harness}"] if benchmarks.pattern else []
+        return self._run(workspace, flags, empty)
+
+    def profile(self, workspace: Workspace, case: Result, empty: Path) -> Outcome:
+        """asv's own profile is inside the results that it writes."""
+        if self.settings.profile != ASV_PROFILE:
+            return super().profile(workspace, case, empty)
+        name = f"{case.benchmark}({', '.join(case.params.values())})" if case.params else case.benchmark
+        flags = [f"--attribute={attribute}" for attribute in _QUICK]
+        return self._run(workspace, [*flags, "--profile", f"--bench=^{re.escape(name)}$"], empty)
+
+    def _run(self, workspace: Workspace, flags: list[str], empty: Path) -> Outcome:
         variables = self.variables(workspace)
         command = [*self._asv, "run", "--config", str(self._write_conf(workspace, empty))]
-        command += ["--machine", self.machine, "--record-samples", "--show-stderr", "--no-pull"]
-        attributes = (*self.effort.attributes, *(_QUICK if self.effort.quick else ()))
-        command += [f"--attribute={attribute}" for attribute in attributes]
-        if benchmarks.pattern:
-            command.append(f"--bench={benchmarks.for_harness}")
+        command += ["--machine", self.machine, "--record-samples", "--show-stderr", "--no-pull", *flags]
         if str(self._conf.get("environment_type")).startswith("existing"):
             # asv installs nothing there. Without this, every commit would measure the installed copy.
             project = workspace.folder / self._conf.get("repo_subdir", "")

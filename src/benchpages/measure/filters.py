@@ -7,12 +7,15 @@ wanted, and the results are filtered by the pattern itself afterwards. An empty 
 
 import os
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
+
+from benchpages.readers.imported_series import PACKAGE
 
 _EXACT_NAMES = re.compile(r"\^\(\?:(.*)\)\(\?:\\\(\|\$\)", re.DOTALL)
 _ALTERNATIVE = re.compile(r"(?:\\.|[^\\|])+", re.DOTALL)
 # Plain and escaped characters, up to the first that is special or may be absent.
 _PLAIN_START = re.compile(r"\^?(?:\.\*)?((?:(?:\\\W|[^\\^$*+?()\[\]{}])(?![*?{]))*)")
+_PYTEST_OPERATORS = ("and", "or", "not")
 _SCRIPT = re.compile(r"(\.|^)(bench|[cm]?[jt]sx?)(\.|$)")
 
 
@@ -24,6 +27,21 @@ def exact_names(names: Collection[str]) -> str:
 def harness_filter(pattern: str, syntax: str) -> str:
     texts = _plain_texts(pattern)
     return _SYNTAXES[syntax](texts) if texts and all(texts) else ""
+
+
+def case_filter(benchmark: str, params: Mapping[str, str], syntax: str) -> str:
+    """For one case of one benchmark, as nearly as the harness's filter can say that."""
+    if syntax == "go":
+        first, *rest = map(_as_regex, benchmark.split("/"))
+        rest += [_as_regex(f"{key}={value}") for key, value in params.items() if key not in (PACKAGE, "cpu")]
+        # A series does not tell at which level each `key=value` stood.
+        return "/".join([f"^{first}$", *[f"^({'|'.join(rest)})$"] * len(rest)])
+    if syntax == "pytest":
+        case = f"[{'-'.join(params.values())}]" if params else ""
+        path, _, test = benchmark.partition("::")
+        words = re.findall(r"[\w.+\[\]-]+", f"{path.rpartition('/')[2]} {test}{case}")
+        return " and ".join(word for word in words if word not in _PYTEST_OPERATORS)
+    return harness_filter(exact_names([benchmark]), syntax) if syntax else benchmark
 
 
 def _plain_texts(pattern: str) -> list[str]:
@@ -57,7 +75,7 @@ def _pytest(texts: list[str]) -> str:
 
     def expression(text: str) -> str:
         words = re.findall(r"\w+", text.partition("::")[2] or text.rpartition("/")[2])
-        return " and ".join(word for word in words if word not in ("and", "or", "not"))
+        return " and ".join(word for word in words if word not in _PYTEST_OPERATORS)
 
     return _any_of([*map(expression, texts)], " or ")
 

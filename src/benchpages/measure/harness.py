@@ -1,6 +1,7 @@
 """The user's own command, run in a checkout."""
 
 import os
+import re
 import shutil
 import sys
 from collections.abc import Collection, Mapping
@@ -11,9 +12,10 @@ from typing import NamedTuple
 from benchpages.config.ci import RunSettings
 from benchpages.errors import InputError
 from benchpages.git.process import Git
-from benchpages.measure.filters import exact_names, harness_filter
+from benchpages.measure.filters import case_filter, exact_names, harness_filter
 from benchpages.measure.process import execute, show
 from benchpages.measure.selection import Benchmarks
+from benchpages.model import Result
 
 PRINTED = "-"
 # Keeps a command line within what Windows allows.
@@ -103,6 +105,18 @@ class Harness:
             _clear(workspace.folder, path)
             output = workspace.folder / path
         return Outcome(output, execute(*call).problem("the command"))
+
+    def profile(self, workspace: Workspace, case: Result, empty: Path) -> Outcome:
+        """Run `[run] profile` for one case of a benchmark. `empty` is a new folder for the profile."""
+        params = {re.sub(r"[^A-Z0-9]", "_", key.upper()): value for key, value in case.params.items()}
+        variables = self.variables(workspace) | {
+            "BENCH_OUTPUT": str(empty),
+            "BENCH_NAME": case.benchmark,
+            "BENCH_PATTERN": case_filter(case.benchmark, case.params, self.settings.filter),
+            **{f"BENCH_PARAM_{key}": value for key, value in params.items()},
+        }
+        script, folder = self._in_shell(self.settings.profile), workspace.folder / self.start
+        return Outcome(empty, execute(script, folder, variables, self.settings.timeout).problem("it"))
 
     def list_packages(self, workspace: Workspace, empty: Path) -> Outcome:
         """Run `[run] packages`. `empty` is a new folder for what it prints."""

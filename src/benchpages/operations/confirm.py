@@ -12,7 +12,9 @@ from benchpages.errors import BenchpagesError, InputError
 from benchpages.model import Series
 from benchpages.operations.comment import Question
 from benchpages.operations.continuous import Contest
+from benchpages.profiles.explanation import Culprits
 from benchpages.project.measuring import MeasureOptions, Meter, open_meter
+from benchpages.project.profiling import MOST_IN_A_JOB, Profiler
 from benchpages.project.project import Project
 from benchpages.reports.pull_request_data import Report
 from benchpages.reports.wording import short
@@ -34,22 +36,27 @@ def _confirmed(meter: Meter, report: Report, question: Question) -> Report:
     # Files were measured by this job. Stored runs may be of any machine.
     wanted = suspects if question.paths else set(filter(meter.can_measure, suspects))
     fresh: dict[Series, Row] = {}
+    culprits: list[Culprits] = []
     notes, why_not = [], "This job does not measure that machine, environment or benchmark."
     try:
         for base, series in _by_base(report, wanted).items():
             sides = _sides(meter, base, report.head, has_files=bool(question.paths))
-            found = Contest(meter, sides, question.factor, question.use_stats).settle(series)
+            profiler = Profiler(meter)
+            contest = Contest(meter, sides, question.factor, question.use_stats, profiler.observe)
+            found = contest.settle(series)
             fresh |= found
             if found:
                 were = counted(len(found), "suspect was", "suspects were")
                 notes.append(f"{were} measured again, in turn with {short(sides[0])} on one machine.")
+            failing = (row for row in found.values() if row.fails_gate)
+            culprits += (one.in_brief for one in profiler.explain(sides, failing, MOST_IN_A_JOB))
     except BenchpagesError as error:
         log.warning(error)
         why_not = str(error) if isinstance(error, InputError) else "The job's log says why."
     if left := len(suspects) - len(fresh):
         notes.append(f"{counted(left, 'suspect')} could not be measured again. {why_not}")
     rows = sorted((fresh.get(row.series, row) for row in report.rows), key=worst_first)
-    return replace(report, rows=rows, notes=(*notes, *report.notes))
+    return replace(report, rows=rows, notes=(*notes, *report.notes), culprits=tuple(culprits))
 
 
 def _by_base(report: Report, wanted: set[Series]) -> dict[str, set[Series]]:

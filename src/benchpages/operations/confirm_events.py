@@ -5,6 +5,8 @@ import time
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
+from msgspec import structs
+
 from benchpages.analysis.doubts import is_in_doubt
 from benchpages.analysis.findings import Change, Event
 from benchpages.ci.alerts import headline, series_hashes
@@ -15,6 +17,7 @@ from benchpages.history.model import Commit, History
 from benchpages.operations.bisect import Bisector
 from benchpages.operations.continuous import Contest
 from benchpages.project.measuring import Meter
+from benchpages.project.profiling import MOST_IN_A_JOB, Profiler
 from benchpages.text import counted
 
 log = logging.getLogger(__name__)
@@ -63,15 +66,19 @@ class EventChecker:
     def _measure(self, event: Event, changes: list[Change]) -> Confirmation | None:
         log.info(f"Confirming {headline(event)}.")
         before, after = (commit.sha for commit in _widest_range(event, changes))
+        profiler = Profiler(self.meter)
         try:
             sides = self.meter.commits.resolve(before), self.meter.commits.resolve(after)
-            rows = Contest(self.meter, sides, None, use_stats=True).settle({one.series for one in changes})
+            contest = Contest(self.meter, sides, None, use_stats=True, observe=profiler.observe)
+            rows = contest.settle({one.series for one in changes})
         except BenchpagesError as error:
             log.warning(f"The event is reported as it is. {error}")
             return None
         if not rows:
             return None
-        found, confirmed = Confirmation(before, after, {}), []
+        # Before bisecting, which gives up these two checkouts.
+        culprits = tuple(one.in_brief for one in profiler.explain(sides, rows.values(), MOST_IN_A_JOB))
+        found, confirmed = Confirmation(before, after, {}, culprits=culprits), []
         for change in changes:
             row = rows.get(change.series)
             if row and row.verdict == "regression":
@@ -80,9 +87,10 @@ class EventChecker:
             else:
                 found.outcomes[_hash(change)] = "unsettled" if not row or is_in_doubt(row) else "refuted"
         if confirmed and not confirmed[0].gradual and _suspects(event) > 1:
-            found = Confirmation(before, after, found.outcomes, self._bisect(event, confirmed[0]))
+            found = structs.replace(found, narrowed=self._bisect(event, confirmed[0]))
         if not self.dry_run:
             keep_confirmation(self.record, found)
+            profiler.store()
         return found
 
     def _bisect(self, event: Event, change: Change) -> tuple[str, str] | None:
@@ -98,7 +106,9 @@ class EventChecker:
     def _corrected(self, event: Event, found: Confirmation) -> Event:
         """Without the series that were refuted, and with the suspects that bisecting left."""
         changes = [one for one in event.changes if found.outcomes.get(_hash(one)) != "refuted"]
-        told = replace(event, changes=changes)
+        series = {one.series for one in changes}
+        culprits = tuple(one for one in found.culprits if one.series in series)
+        told = replace(event, changes=changes, culprits=culprits)
         confirmed = sum(found.outcomes.get(_hash(one)) == "confirmed" for one in told.open_regressions)
         if not confirmed:
             return _with_note(told, _UNSETTLED)

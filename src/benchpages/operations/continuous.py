@@ -2,7 +2,7 @@
 
 import logging
 import time
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field, replace
 
 from benchpages.analysis.failed_runs import failure_notes, with_failures
@@ -11,7 +11,7 @@ from benchpages.analysis.verdicts import Comparison, Row
 from benchpages.errors import InputError
 from benchpages.measure.rounds import interleaved
 from benchpages.measure.selection import Benchmarks
-from benchpages.model import Run, Series
+from benchpages.model import Run, Series, Submission
 from benchpages.project.acceptances import accepted_between
 from benchpages.project.measuring import Meter
 from benchpages.text import counted
@@ -57,6 +57,8 @@ class Contest:
     commits: tuple[str, str]
     factor: float | None
     use_stats: bool
+    # It is shown all that is measured.
+    observe: Callable[[Submission], None] = lambda _: None
     _rounds_done: int = field(default=0, init=False)
 
     def compare(self) -> Comparison:
@@ -126,7 +128,9 @@ class Contest:
             commit = self.commits[side]
             log.info(f"Round {turn // 2 + 1} of {rounds}, {_SIDES[side]}: {self.meter.commits.title(commit)}")
             for _ in range(ATTEMPTS):
-                runs[side].extend(one.run for one in self.meter.measure(commit, benchmarks))
+                for submission in self.meter.measure(commit, benchmarks):
+                    self.observe(submission)
+                    runs[side].append(submission.run)
                 if _has_values(runs[side]):
                     break
             else:

@@ -1,8 +1,10 @@
-"""`explain`: which functions gained time between two commits, by the profiles that are stored."""
+"""`explain`: which functions gained time between two commits, by stored profiles or by new ones."""
 
+import logging
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from benchpages.analysis.doubts import is_in_doubt
 from benchpages.analysis.verdicts import place_name
 from benchpages.config.rules import machine_name
 from benchpages.errors import InputError
@@ -13,14 +15,23 @@ from benchpages.history.model import History, Table
 from benchpages.history.profiles import ProfiledPair, TableProfiles
 from benchpages.history.rules import ReadingRules
 from benchpages.measure.selection import Benchmarks
+from benchpages.operations.continuous import Contest
 from benchpages.profiles.difference import difference
 from benchpages.profiles.explanation import Explained
 from benchpages.project.intake import IntakeOptions
+from benchpages.project.measuring import Meter
 from benchpages.project.profiles import load_profile
+from benchpages.project.profiling import Profiler
 from benchpages.project.project import Project
+from benchpages.reports.comparison import counts_text
 from benchpages.reports.explanation import Explanation
-from benchpages.reports.wording import short
+from benchpages.reports.wording import SeriesNames, short
 from benchpages.text import counted
+
+log = logging.getLogger(__name__)
+
+# Of the benchmarks that `--measure` finds worse.
+MOST_PROFILED = 10
 
 
 @dataclass(frozen=True)
@@ -52,7 +63,42 @@ def explain(project: Project, question: Question) -> Explanation:
             "`benchpages compare` lists them."
         )
     lacking = chosen - {one.series.benchmark for one in explained}
-    return Explanation(*sides, explained, _how_to_get_profiles(sides, sorted(lacking)))
+    packages = project.packages.between(
+        *(
+            [run.header for table, columns in tables for run in table.runs if run.column == columns[side]]
+            for side in (0, 1)
+        )
+    )
+    return Explanation(*sides, explained, _how_to_get_profiles(sides, sorted(lacking)), packages)
+
+
+def measure_and_explain(meter: Meter, base: str, head: str, factor: float | None) -> Explanation:
+    """Measure the two commits in turn, then profile what that confirms as worse. Nothing is stored."""
+    sides, profiler = (meter.commits.resolve(base), meter.commits.resolve(head)), Profiler(meter)
+    has_command = bool(meter.project.settings.run.profile)
+    if not has_command:
+        log.warning(
+            "[run] has no `profile`, so only the profiles that the harness leaves itself can be used."
+        )
+    found = Contest(meter, sides, factor, use_stats=True, observe=profiler.observe).compare()
+    found.require_common_ground()
+    explained = profiler.explain(sides, found.rows, MOST_PROFILED)
+    notes = [f"Measured in turn: {counts_text(found)}.", *found.notes]
+    worse = [row.series for row in found.rows if row.verdict == "regression"]
+    if not worse:
+        notes.append("Only confirmed regressions are profiled. With `--factor`, a smaller one counts.")
+    if lacking := [one for one in worse if one not in {each.series for each in explained}]:
+        why = "Set `profile` under [run] to a command that profiles one benchmark."
+        if has_command:
+            why = (
+                f"Only the {MOST_PROFILED} worst benchmarks are profiled, and a profile explains one metric. "
+                "If profiling failed, the log says why."
+            )
+        which = _such_as([SeriesNames(worse)(one) for one in lacking], "regression")
+        notes.append(f"There are no two profiles to compare for {which}. {why}")
+    if any(map(is_in_doubt, found.rows)):
+        notes.append("What is inconclusive was not profiled. `--bench` gives it more rounds.")
+    return Explanation(*sides, explained, tuple(notes), found.packages)
 
 
 def history_of(project: Project, commits: tuple[str, str]) -> History:
@@ -110,10 +156,14 @@ def _explained(project: Project, pair: ProfiledPair) -> Explained | None:
     return Explained(pair.series, pair.unit, *costs, difference(before, after, *costs))
 
 
+def _such_as(names: list[str], noun: str) -> str:
+    return names[0] if len(names) == 1 else f"{counted(len(names), noun)}, such as {names[0]}"
+
+
 def _how_to_get_profiles(sides: tuple[str, str], lacking: list[str]) -> tuple[str, ...]:
     if not lacking:
         return ()
-    which = lacking[0] if len(lacking) == 1 else f"{counted(len(lacking), 'benchmark')}, such as {lacking[0]}"
+    which = _such_as(lacking, "benchmark")
     return (
         f"There are no two profiles to compare for {which}. To make them here, set `profile` under [run] "
         f"and run `benchpages explain {short(sides[0])} {short(sides[1])} --measure`. Or store each commit's "

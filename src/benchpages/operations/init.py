@@ -194,7 +194,7 @@ def _config_to_do(project: Project, plan: Plan) -> list[str]:
         steps.append(
             f"In {name}, set `command` under {table} to the shell command that runs your benchmarks."
         )
-    elif file and plan.harness.run not in (project.settings.run, RunSettings()):
+    elif file and not _run_table(plan.harness.run).keys() <= _run_table(project.settings.run).keys():
         lines = [table, *tomlkit.dumps(_run_table(plan.harness.run)).splitlines()]
         steps.append(
             f"{name} was left as it is. Put this in it:\n" + "\n".join(f"     {line}" for line in lines)

@@ -7,7 +7,7 @@ from pathlib import Path
 from benchpages.errors import InputError
 from benchpages.model import Run, Submission
 from benchpages.project.intake import IntakeOptions, settle
-from benchpages.project.profiles import given_profiles
+from benchpages.project.profiles import given_profiles, stored_runs_with
 from benchpages.project.project import Project
 from benchpages.project.provenance import Provenance
 from benchpages.project.storing import Pushed, push_profiles, push_submissions
@@ -61,14 +61,9 @@ def _named_profile(text: str) -> tuple[str, Path]:
 def _push_to_stored_runs(
     project: Project, named: list[tuple[str, Path]], options: IntakeOptions, commit: str | None, dry_run: bool
 ) -> Pushed:
-    store, settings = project.store, project.settings
+    settings = project.settings
     sha = Provenance(project, commit, measured_here=False).place(Submission(Run(), "--profile"))
-    machine, env = options.machine or settings.machine, (settings.env | options.env).items()
-    runs = [
-        (file, run)
-        for file, run in store.read_runs(store.runs_of([sha]))
-        if run.results and machine in ("", run.machine) and env <= run.env.items()
-    ]
+    runs = stored_runs_with(project, sha, options.machine or settings.machine, settings.env | options.env)
     places = sorted({", ".join([run.machine, *map("=".join, run.env.items())]) for _, run in runs})
     if len(places) != 1:
         problem = f"has results of {'; '.join(places)}" if places else "has no results of that machine"

@@ -3,8 +3,11 @@
 import math
 from collections.abc import Iterable
 
-from benchpages.model import Result
-from benchpages.profiles.model import Quantity
+from benchpages.model import Result, is_timing
+from benchpages.profiles.model import Profile, Quantity
+
+# These files do not say what they count.
+_OF_ANYTHING = ("folded",)
 
 
 def as_cost(value: float, unit: str) -> float:
@@ -16,6 +19,15 @@ def as_cost(value: float, unit: str) -> float:
 def cost_unit(unit: str) -> str:
     """`s/req` for `req/s`."""
     return f"s/{unit.removesuffix('/s') or 'op'}" if unit.endswith("/s") else unit
+
+
+def can_explain(profile: Profile, unit: str) -> bool:
+    """asv profiles the time of a `peakmem_` or `track_` benchmark too, which says nothing of its value."""
+    if profile.format in _OF_ANYTHING:
+        return True
+    if profile.quantity == "memory":
+        return unit == "B"
+    return is_timing(unit) or unit in ("instructions", "cycles")
 
 
 def explained_metric(quantity: Quantity, results: Iterable[Result]) -> str:

@@ -14,6 +14,16 @@ _LEAST_SHARE = 0.02
 
 
 @dataclass(frozen=True)
+class Culprits:
+    """The few functions that gained most in one series: all that a comment or an issue says of a profile."""
+
+    series: Series
+    unit: str
+    # Each one's label, and what it gained.
+    functions: tuple[tuple[str, float], ...]
+
+
+@dataclass(frozen=True)
 class Explained:
     """`before` and `after` are costs, in `unit`. With no params, it is of all the benchmark's cases."""
 
@@ -28,6 +38,12 @@ class Explained:
         """The few functions that gained most."""
         gained = [one for one in self.difference.functions if one.gain > 0 and one.function != PRUNED]
         return [one for one in gained[:MOST_NAMED] if one.gain >= _LEAST_SHARE * gained[0].gain]
+
+    @property
+    def in_brief(self) -> Culprits:
+        return Culprits(
+            self.series, self.unit, tuple((one.function.label, one.gain) for one in self.culprits)
+        )
 
     def distinct_names(self) -> list[str]:
         """Of `difference.functions`. A name that two of them share has its file too."""

@@ -14,6 +14,7 @@ from uuid import uuid4
 from msgspec.structs import replace
 
 from benchpages.ci.job import current_job
+from benchpages.config.ci import ASV_PROFILE
 from benchpages.config.rules import machine_name
 from benchpages.errors import BenchpagesError, InputError
 from benchpages.git.graph import Node
@@ -23,12 +24,16 @@ from benchpages.measure.checkouts import EDITS_SUBJECT, Checkouts
 from benchpages.measure.harness import Effort, Harness, Outcome, Workspace
 from benchpages.measure.selection import Benchmarks
 from benchpages.model import DEFAULT_MACHINE, Result, Run, Series, Submission
+from benchpages.profiles.model import Profile
 from benchpages.project.commits import Commits
 from benchpages.project.intake import IntakeOptions, read_runs, settle
+from benchpages.project.profiles import attachments_of, profiles_in, read_profiles
 from benchpages.project.project import Project
 from benchpages.project.provenance import Provenance
 from benchpages.project.storing import push_submissions
+from benchpages.readers.files import files_in
 from benchpages.readers.packages import packages_in
+from benchpages.readers.profile_files import is_profile_file
 from benchpages.readers.source import Source
 from benchpages.store.staging import files_of
 
@@ -135,6 +140,27 @@ class Meter:
         # Each is a new measurement, even if its values or its failure equal an earlier one's.
         return [replace(one, run=replace(one.run, **facts, fingerprint=uuid4().hex)) for one in submissions]
 
+    def profile(self, commit: str, case: Result, env: dict[str, str]) -> list[Profile]:
+        """What `[run] profile` makes of one case. A failure is only a warning, as the verdict stands."""
+        workspace, problem, _ = self._prepare(commit)
+        with TemporaryDirectory(dir=self.project.scratch, ignore_cleanup_errors=True) as empty:
+            try:
+                outcome = (
+                    Outcome(Path(), problem)
+                    if problem
+                    else self.harness.profile(workspace, case, Path(empty))
+                )
+                if outcome.problem:
+                    raise InputError(f"{outcome.problem}. Its output in the log says why.")
+                if self.project.settings.run.profile != ASV_PROFILE:
+                    return profiles_in(outcome.output, case)
+                runs, _ = self._read(outcome, Benchmarks())
+                files = (file for one in runs if one.run.env == env for file in one.profiles)
+                return [profile for _, profile in read_profiles(files)]
+            except InputError as error:
+                log.warning(f"run.profile, for {case.name} at {commit[:10]}: {error}")
+                return []
+
     def drop_checkouts(self, keep: int) -> None:
         """All but the last used."""
         while len(self._prepared) > keep:
@@ -175,7 +201,10 @@ class Meter:
 
     def _run(self, workspace: Workspace, asked: Benchmarks, kept: Benchmarks) -> tuple[list[Submission], str]:
         with TemporaryDirectory(dir=self.project.scratch, ignore_cleanup_errors=True) as empty:
-            return self._read(self.harness.measure(workspace, asked, Path(empty)), kept)
+            outcome = self.harness.measure(workspace, asked, Path(empty))
+            # Where the results are elsewhere, profiles may still be in $BENCH_OUTPUT.
+            apart = files_in(Path(empty)) if outcome.output != Path(empty) else ()
+            return self._read(outcome, kept, list(filter(is_profile_file, apart)))
 
     def _prepare(self, commit: str) -> _Prepared:
         self._checkouts.provide(commit)
@@ -197,12 +226,14 @@ class Meter:
             problem = self.harness.set_up(workspace)
             return _Prepared(workspace, problem, ExitStack() if problem else stack.pop_all())
 
-    def _read(self, outcome: Outcome, benchmarks: Benchmarks) -> tuple[list[Submission], str]:
+    def _read(
+        self, outcome: Outcome, benchmarks: Benchmarks, profiles: Sequence[Path] = ()
+    ) -> tuple[list[Submission], str]:
         options = self._intake
         if isinstance(self.harness, AsvHarness):
             options = IntakeOptions(self.machine, options.env, "asv", options.better)
         try:
-            found = list(read_runs([outcome.output], self.project.settings, options))
+            found = list(read_runs([outcome.output, *profiles], self.project.settings, options))
         except InputError as error:
             if not outcome.problem:
                 log.warning(f"{error} The command must write to $BENCH_OUTPUT, unless --output says where.")
@@ -240,6 +271,11 @@ def _harness(project: Project, checkouts: Checkouts, effort: Effort) -> Harness:
     if settings.command:
         if effort.attributes:
             raise InputError("--attribute is passed on to asv, and a command measures here. Leave it out.")
+        if settings.profile == ASV_PROFILE:
+            raise InputError(
+                "run.profile: `asv` works only where asv measures, and a command measures here. "
+                "Set it to a command that profiles one benchmark, or remove it."
+            )
         return Harness(settings, root, start, effort)
     if project.asv_conf:
         return AsvHarness(
@@ -269,7 +305,7 @@ def store(project: Project, submissions: Sequence[Submission]) -> None:
 
 def save(project: Project, submissions: Sequence[Submission], folder: Path) -> None:
     """Write runs as `pull-results` would."""
-    for path, data in files_of(_completed(project, submissions)).items():
+    for path, data in files_of(_completed(project, submissions), attachments_of).items():
         (folder / path).parent.mkdir(parents=True, exist_ok=True)
         (folder / path).write_bytes(data)
 

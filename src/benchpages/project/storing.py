@@ -6,7 +6,7 @@ from pathlib import Path
 
 from benchpages.errors import InputError
 from benchpages.model import Run, Submission
-from benchpages.project.profiles import Profiles, as_attachments, found_profiles
+from benchpages.project.profiles import Profiles, as_attachments, attachments_of
 from benchpages.project.project import Project
 from benchpages.project.provenance import Provenance
 from benchpages.store import writing
@@ -56,9 +56,7 @@ def push_submissions(
             staged = stage.add(submission)
             for path in _pulled_attachments(submission):
                 stage.attach([staged], path)
-            given = {name for name, _ in profiles}
-            found = [one for one in found_profiles(submission) if one[0] not in given]
-            for name, data in as_attachments(submission.run, [*found, *profiles]).items():
+            for name, data in attachments_of(submission, profiles).items():
                 stage.attach_content([staged], name, data)
         if not stage.runs:
             raise InputError(

@@ -61,10 +61,13 @@ class SubjectFinder:
         return {text} if text in self.names else self._whole.get(words) or self._by_ending.get(words, set())
 
     def of_file(self, path: Path) -> set[str]:
+        return self.named_by_file(path) or {self.only_benchmark} - {""}
+
+    def named_by_file(self, path: Path) -> set[str]:
         """Words at the start of its name, such as `cpu-`, are dropped until the rest names something."""
         words = _words(_ENDING.sub("", path.name))
         endings = (self.named(" ".join(words[start:])) for start in range(len(words)))
-        return next(filter(None, endings), {self.only_benchmark} - {""})
+        return next(filter(None, endings), set())
 
 
 def _words(text: str) -> Words:

@@ -1,11 +1,14 @@
 """What `explain` found, as text, Markdown or JSON."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
+from benchpages.analysis.packages import PackageChange
 from benchpages.profiles.difference import FunctionChange
-from benchpages.profiles.explanation import Explained
+from benchpages.profiles.explanation import MOST_NAMED, Culprits, Explained
 from benchpages.ratios import change_text
 from benchpages.reports import markdown
+from benchpages.reports.packages import packages_json, packages_markdown, packages_text
 from benchpages.reports.wording import SeriesNames, columns, one_line, short, strict_json
 from benchpages.text import counted
 from benchpages.units import DECIMAL_BYTES, readable
@@ -15,6 +18,8 @@ _MOST_GAINS, _MOST_LOSSES = 10, 3
 # A function is listed if it moved by this share of the benchmark's value, or of the largest move.
 _LEAST_OF_VALUE, _LEAST_OF_LARGEST = 0.005, 0.1
 _FIGURES = ["Gained", "Before", "After"]
+# A saved report is not trusted to be brief.
+_MOST_SERIES, _LONGEST_NAME, _LONGEST_GAIN = 6, 160, 30
 
 
 @dataclass(frozen=True)
@@ -24,6 +29,7 @@ class Explanation:
     benchmarks: list[Explained]
     # Sentences, in which backticks mark commands.
     notes: tuple[str, ...] = ()
+    packages: tuple[PackageChange, ...] = ()
 
     @property
     def worst_first(self) -> list[Explained]:
@@ -37,6 +43,24 @@ def explanation_report(explanation: Explanation, output: str) -> str:
     return _as_markdown(explanation) if output == "markdown" else _as_text(explanation)
 
 
+def culprits_markdown(culprits: Sequence[Culprits], names: SeriesNames) -> str:
+    """For a comment or an issue. Empty if no function gained."""
+
+    def gained(label: str, gain: float, unit: str) -> str:
+        amount = f"({gain_text(gain, unit)[:_LONGEST_GAIN]})"
+        return f"{markdown.code(label[:_LONGEST_NAME])} {markdown.escape(amount)}"
+
+    lines = [
+        f"- {markdown.code(names(one.series)[:_LONGEST_NAME])}: "
+        + ", ".join(gained(*function, one.unit) for function in one.functions[:MOST_NAMED])
+        for one in culprits[:_MOST_SERIES]
+        if one.functions
+    ]
+    return (
+        "\n".join(["The functions that gained most, by a profile of each side:", "", *lines]) if lines else ""
+    )
+
+
 def gain_text(gain: float, unit: str) -> str:
     """`+1.2 ms`."""
     return f"{'-' if gain < 0 else '+'}{readable(abs(gain), unit)}"
@@ -47,7 +71,7 @@ def _as_json(explanation: Explanation) -> dict[str, object]:
         "base": explanation.base,
         "head": explanation.head,
         "benchmarks": [_benchmark_json(one) for one in explanation.worst_first],
-        "packages": [],
+        "packages": packages_json(explanation.packages),
         "notes": explanation.notes,
     }
 
@@ -106,6 +130,7 @@ def _figures(functions: list[FunctionChange], unit: str) -> list[str]:
 def _as_text(explanation: Explanation) -> str:
     names = SeriesNames(one.series for one in explanation.benchmarks)
     lines = [f"{short(explanation.base)} -> {short(explanation.head)}: {_title(explanation)}"]
+    lines += filter(None, [packages_text(explanation.packages, None)])
     for one in explanation.worst_first:
         lines += ["", one_line(f"{names(one.series)}: {_values(one)}")]
         lines += columns([[*_FIGURES, "Function", "Mostly under"], *_rows(one)], (0, 1, 2), indent="  ")
@@ -117,6 +142,7 @@ def _as_markdown(explanation: Explanation) -> str:
     names = SeriesNames(one.series for one in explanation.benchmarks)
     base, head = (markdown.code(short(side)) for side in (explanation.base, explanation.head))
     parts = [f"**{_title(explanation)}** from {base} to {head}"]
+    parts += filter(None, [packages_markdown(explanation.packages, None)])
     for one in explanation.worst_first:
         rows = [[*map(markdown.code, row[3:]), *map(markdown.escape, row[:3])] for row in _rows(one)]
         parts.append(f"### {markdown.code(names(one.series))}: {markdown.escape(_values(one))}")

@@ -13,6 +13,7 @@ from benchpages.config.rules import exact_pattern
 from benchpages.config.site import SiteSettings
 from benchpages.reports import markdown
 from benchpages.reports.comparison import counts_text, rows_table
+from benchpages.reports.explanation import culprits_markdown
 from benchpages.reports.packages import packages_markdown
 from benchpages.reports.pull_request_data import Base, Report
 from benchpages.reports.wording import SeriesNames, short
@@ -44,7 +45,7 @@ def summary(report: Report, site: SiteSettings, limit: int) -> str:
     head = "\n\n".join(_opening(report, site))
     rows = sorted(report.rows, key=lambda row: (not row.fails_gate, not _group(row), worst_first(row)))
     names = SeriesNames(row.series for row in rows)
-    advice = list(_how_to_accept(report))
+    advice = [*filter(None, [culprits_markdown(report.culprits, names)]), *_how_to_accept(report)]
     kept = _fitting(rows, names, site.url, limit - len("".join([head, *advice]).encode()) - FRAME_LENGTH)
     parts = [head, *advice, *_kinds(rows, kept, names, site.url)]
     if rest := [row for row in kept if not _group(row)]:

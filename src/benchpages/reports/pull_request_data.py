@@ -11,6 +11,7 @@ from benchpages.analysis.verdicts import Comparison, Row
 from benchpages.config.ci import DEFAULT_REPORT_NAME, REPORT_NAME_PATTERN
 from benchpages.errors import InputError
 from benchpages.model import COMMIT_PATTERN
+from benchpages.profiles.explanation import Culprits
 from benchpages.text import printable
 
 # Some 200,000 rows.
@@ -38,6 +39,7 @@ class Report(Struct, frozen=True, kw_only=True):
     rows: list[Row]
     notes: tuple[str, ...] = ()
     packages: tuple[PackageChange, ...] = ()
+    culprits: tuple[Culprits, ...] = ()
 
     @property
     def comparison(self) -> Comparison:

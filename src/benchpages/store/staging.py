@@ -127,15 +127,21 @@ def staging(store: Store) -> Iterator[Stage]:
         yield Stage(keep)
 
 
-def files_of(submissions: Iterable[Submission]) -> dict[str, bytes]:
-    """The files that a store would hold for these runs, by path. Needs no repository."""
+def files_of(
+    submissions: Iterable[Submission], attachments_of: Callable[[Submission], Mapping[str, bytes]]
+) -> dict[str, bytes]:
+    """The files that `pull-results` would write for these runs, by path. Needs no repository."""
     contents: dict[str, bytes] = {}
 
     def keep(data: bytes) -> str:
         contents[name := codec.name_of(data)] = data
         return name
 
-    stage = Stage(keep)
-    files = {run.path: run.blob for run in map(stage.add, submissions)}
+    stage, files = Stage(keep), {}
+    for submission in submissions:
+        run = stage.add(submission)
+        files[run.path] = run.blob
+        for name, data in attachments_of(submission).items():
+            files[f"{run.path.removesuffix('.json')}/{name}"] = keep(data)
     files |= {layout.definitions_path(name): blob for name, blob in stage.definitions.items()}
     return {path: contents[blob] for path, blob in files.items()}
