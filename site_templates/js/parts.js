@@ -13,8 +13,8 @@ export function pointText(point, unit) {
   return { [FAILED]: "failed", [SKIPPED]: "skipped" }[point.status] ?? readable(point.value, unit);
 }
 
-/** A long name wraps between its parts, and a long part between its words. */
-export const breakable = (name) => name.split(/(?<=[./]|::|\w{16}_)/).map((part) => [part, el("wbr")]);
+/** A long name wraps between its parts, and a long part between its words. A number, as `3.10`, stays whole. */
+export const breakable = (name) => name.split(/(?<=\.(?!\d)|\/|::|\w{16}_)/).map((part) => [part, el("wbr")]);
 
 export function setTitle(text) {
   document.title = `${text} · ${site.title}`;

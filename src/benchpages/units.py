@@ -1,5 +1,6 @@
 """Units: to base units on the way in, and to readable ones on the way out."""
 
+from decimal import ROUND_HALF_UP, Context, Decimal
 from fractions import Fraction
 from functools import lru_cache
 from typing import Literal
@@ -83,6 +84,10 @@ _READABLE = {
 }
 
 
+# A browser rounds a half up, and Python to the even digit. A figure must read alike on every page.
+_HALF_UP = Context(prec=3, rounding=ROUND_HALF_UP)
+
+
 def readable(value: float, unit: str) -> str:
     """`1.2 ms`, `3.4 MiB`, `1,830 req/s`."""
     if unit.startswith("s/"):
@@ -92,6 +97,9 @@ def readable(value: float, unit: str) -> str:
     size, name = next(
         ((s, n) for s, n in steps if abs(value) >= s * 0.9995), (1.0, "B" if unit == DECIMAL_BYTES else unit)
     )
-    scaled = value / size
-    digits = f"{scaled:,.0f}" if 100 <= abs(scaled) < 1e15 else f"{scaled:.3g}"
+    scaled = float(value / size)
+    if 100 <= abs(scaled) < 1e15:
+        digits = f"{_HALF_UP.to_integral_value(Decimal(scaled)):,f}"
+    else:
+        digits = f"{float(_HALF_UP.create_decimal_from_float(scaled)):.3g}"
     return f"{digits} {name}".rstrip()

@@ -5,7 +5,7 @@ import shlex
 import tomllib
 
 from support.sites import published
-from support.tangle import ACCEPTED, BREAK, GAP, LATEST, OUTAGE, UPGRADE, WORST
+from support.tangle import ACCEPTED, BREAK, GAP, LATEST, OUTAGE, UNIT, UPGRADE, WORST
 
 
 def test_the_worst_open_regression_leads_and_an_accepted_one_is_not_red(tangle, visit):
@@ -151,3 +151,26 @@ def test_markdown_of_many_rows_fits_a_comment_and_says_what_it_left_out(repo, tm
     text = page.evaluate("navigator.clipboard.readText()")
     assert len(text) < 65_536
     assert text.endswith(f"\n{400 - text.count('| added |')} more rows are at the link above.\n")
+
+
+def test_a_comparison_leads_to_the_commits_that_moved_its_series(tangle, visit):
+    user = visit(tangle, width=360)
+    page = user.open("compare.html", {"base": tangle.commits[WORST], "head": tangle.commits[BREAK]})
+    user.click(page.get_by_role("link", name="Which commits moved them"))
+    assert set(user.texts(".event h2")) == {f"Change {at}" for at in (ACCEPTED, UNIT, BREAK)}
+    user.click(page.get_by_role("button", name="Only after"))
+    assert f"Change {WORST}" in user.texts(".event h2")
+
+
+def test_a_card_names_its_release_and_reads_alike_on_the_overview_and_the_changes(repo, tmp_path, visit):
+    commits = repo.commits(10)
+    for tag, at in (("v1", 1), ("v2", 5), ("v3", 8)):
+        repo.git("tag", tag, commits[at])
+    repo.git("push", "--quiet", "--tags")
+    repo.push_history(commits, {"a": [12.25] * 5 + [138.5] * 5})
+    user = visit(published(repo, commits, tmp_path / "site"))
+    for address in ("changes.html", "index.html"):
+        user.open(address)
+        assert user.texts(".event .tag, .event .figure") == ["v2", "12.3 s → 139 s"]
+    # One commit follows v3, and no level can have moved in one.
+    assert "Whole suite since v2" in user.text

@@ -1,7 +1,9 @@
 """Filters, units, marks and the scaling view, on a tangled history."""
 
 import csv
+import re
 
+from support.sites import published, store
 from support.tangle import UNIT
 
 
@@ -83,3 +85,23 @@ def test_the_scaling_view_orders_sizes_says_its_scales_and_can_be_moved(tangle, 
     assert page.inner_text(".tooltip .big") == "16 ms 0% against the run before"
     user.choose("commit", "")
     assert f"at {tangle.commits[-1][:8]}" in user.text
+
+
+def test_a_skip_cuts_no_line_a_label_clears_its_point_and_binary_sizes_have_round_ticks(
+    repo, tmp_path, visit
+):
+    commits = repo.commits(12)
+    sizes = [300, 300, None, 300, 300, 300, 1000, 800, 800, 800, 800, 800]
+    results = [
+        {"benchmark": "a", "unit": "MiB"} | ({"value": size} if size else {"status": "skipped"})
+        for size in sizes
+    ]
+    store(repo, [{"commit": sha, "results": [one]} for sha, one in zip(commits, results, strict=True)])
+    user = visit(published(repo, commits, tmp_path / "site"), width=360)
+    page = user.open("benchmark.html", {"name": "a", "commit": commits[6]})
+    assert page.locator(".mark-line path").count() == 1
+    assert axis_labels(user, 1)[-1] == "1 GiB"
+    assert all(re.fullmatch(r"\d+ MiB", label) for label in axis_labels(user, 1)[:-1])
+    label = page.locator(".mark-text text", has_text="worse").first.bounding_box()
+    highest = min(dot.bounding_box()["y"] for dot in page.locator(".mark-symbol path").all())
+    assert label["y"] + label["height"] / 2 < highest

@@ -1,6 +1,7 @@
 // What explains a history: levels, changes, budgets and tags.
 import { sizeOf } from "../format.js";
 import { changeText } from "../parts.js";
+import { beginsAt } from "./runs.js";
 
 const CHARACTER_WIDTH = 6.6;
 const LINE_HEIGHT = 15;
@@ -50,18 +51,23 @@ function levels({ commits }, { number: line, colour, dash, series, shown }, { xO
 
 function changes({ commits }, lines, frame, milestones) {
   const { xOf, y, first, last, pixelOf, pixelOfValue } = frame;
-  const found = lines.flatMap(({ number, series }) =>
-    series.changes.map((change) => ({ ...change, line: number })),
+  const found = lines.flatMap(({ number, series, shown }) =>
+    series.changes.map((change) => ({
+      ...change,
+      line: number,
+      point: shown.find((point) => beginsAt(change, point)),
+    })),
   );
   const marks = found
     .filter(({ at, idle }) => (idle ? at >= first : at > first) && at <= last)
     .sort((a, b) => sizeOf(b) - sizeOf(a))
-    .map(({ line, at, idle, before, after, text, verdict, state }) => ({
+    .map(({ line, point, at, idle, before, after, text, verdict, state }) => ({
       line,
       x: idle && frame.eachRun ? idle[1] * 1000 : xOf(commits[at]),
       y: y.clamp(before),
       y2: y.clamp(after),
-      top: y.clamp(Math.max(before, after)),
+      // The label clears the change's first point too, which a link to the change pins.
+      top: y.clamp(Math.max(before, after, point?.value ?? after)),
       colour: `var(--${state === "unconfirmed" ? "unsure" : { regression: "bad", improvement: "good" }[verdict]})`,
       text: changeText({ text, state }),
     }));

@@ -1,5 +1,5 @@
 // Turns lines of points into the data sets of the specs.
-import { FAILED, OK } from "../data/tiles.js";
+import { FAILED, OK, SKIPPED } from "../data/tiles.js";
 import { groupBy } from "../dom.js";
 import { state } from "../state.js";
 
@@ -36,8 +36,9 @@ function thinned(points, pixelOf) {
 /** The points with a value. A line is cut at a failure and at a break: each piece is a stretch. */
 export function measured(points) {
   let stretch = 0;
-  return points.filter((point, at) => {
-    if (point.status !== OK || point.aside || point.epoch !== points[at - 1]?.epoch) stretch += 1;
+  const tried = points.filter(({ status }) => status !== SKIPPED);
+  return tried.filter((point, at) => {
+    if (point.status !== OK || point.aside || point.epoch !== tried[at - 1]?.epoch) stretch += 1;
     point.stretch = stretch;
     return point.status === OK;
   });

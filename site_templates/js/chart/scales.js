@@ -78,7 +78,11 @@ function evenTicks([low, high], unit) {
   const [size] = unitFor(Math.max(high, -low), unit);
   const rough = (high - low) / size / TICKS;
   const power = 10 ** Math.floor(Math.log10(rough));
-  const step = size * power * [1, 2, 5, 10].find((factor) => factor * power * 1.4 >= rough);
+  // A fifth of a GiB would be labelled 204.8 MiB, so below a binary unit the steps are its halves.
+  const isBinary = unit === "B" && low < size && rough < 1;
+  const step = isBinary
+    ? size * 2 ** Math.round(Math.log2(rough))
+    : size * power * [1, 2, 5, 10].find((factor) => factor * power * 1.4 >= rough);
   const first = Math.ceil(low / step);
   return Array.from({ length: Math.floor(high / step) - first + 1 }, (_, at) => (first + at) * step);
 }

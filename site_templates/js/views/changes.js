@@ -8,6 +8,7 @@ import { fold, paged } from "../parts.js";
 import { state, update } from "../state.js";
 import { acceptance, isAcceptable } from "./changes/acceptance.js";
 import { eventCard } from "./changes/event.js";
+import { nameOf } from "./compare/sides.js";
 
 // Each tab, and the kinds of row that it lists. `benchpages/site/events.py` gives each row its kind.
 const TABS = [
@@ -55,9 +56,11 @@ export async function changesView(root) {
   );
   return () => {
     const revision = state().get("commit");
-    const candidates = narrowed(events, filter(catalog, revision));
+    const range = ["base", "head"].map((key) => findCommit(catalog, state().get(key)));
+    const isRange = range.some(Boolean);
+    const candidates = narrowed(events, filter(catalog, revision, range));
     const [kind, , isOfKind] =
-      KINDS.find(([key]) => key === state().get("state")) ?? KINDS.at(revision ? -1 : 0);
+      KINDS.find(([key]) => key === state().get("state")) ?? KINDS.at(revision || isRange ? -1 : 0);
     const shown = narrowed(candidates, isOfKind);
     if (state().get("sort") === "size") shown.sort((a, b) => rankOf(a) - rankOf(b));
     const tallies = KINDS.map(([key, label, test]) => [key, label, narrowed(candidates, test).length]);
@@ -74,7 +77,8 @@ export async function changesView(root) {
       options,
       choice("Size", "size", SIZES),
       choice("Sort", "sort", ORDERS),
-      revision && commitChip(revision),
+      revision && limitChip(revision.length >= 40 ? shortHash(revision) : revision, { commit: "" }),
+      isRange && limitChip(rangeText(range), { base: "", head: "" }),
     );
     const series = shown.flatMap(({ changes }) => changes.filter(({ benchmark }) => benchmark !== undefined));
     summary.textContent = `${counted(shown.length, "event")}, in ${counted(new Set(series.map(({ table, slot }) => `${table} ${slot}`)).size, "series", "series")}.`;
@@ -102,7 +106,7 @@ function narrowed(events, test) {
   return events.map(narrow).filter((event) => event.changes.length);
 }
 
-function filter(catalog, revision) {
+function filter(catalog, revision, [base, head]) {
   const matches = matcher(state().get("q"));
   const least = Number(state().get("size")) || 0;
   const commit = findCommit(catalog, revision);
@@ -117,22 +121,30 @@ function filter(catalog, revision) {
   const isHash = /^\s*[0-9a-f]{6,}\s*$/i.test(state().get("q"));
   // A change from or to zero has no percent, and is larger than any.
   const isLargeEnough = ({ verdict, percent }) => !least || (verdict && (percent ?? Infinity) >= least);
+  // A change is in the range if one of its suspects is.
+  const isInRange = ({ at, from = at }) => {
+    const [before, last] = [from, at].map((index) => catalog.commits[index].position);
+    return (!base || last > base.position) && (!head || Math.min(before + 1, last) <= head.position);
+  };
   return (change, event) =>
+    isInRange(change) &&
     (!revision || [event.at, change.at].includes(commit?.index)) &&
     isLargeEnough(change) &&
     matches(textOf(change, event));
 }
 
-function commitChip(revision) {
-  const text = `Only ${revision.length >= 40 ? shortHash(revision) : revision} ×`;
+const rangeText = ([base, head]) =>
+  [base && `after ${nameOf(base)}`, head && `up to ${nameOf(head)}`].filter(Boolean).join(", ");
+
+function limitChip(limit, cleared) {
   return el(
     "button",
     {
       type: "button",
       "aria-pressed": "true",
       title: "Show every commit",
-      onclick: () => update({ commit: "" }),
+      onclick: () => update(cleared),
     },
-    text,
+    `Only ${limit} ×`,
   );
 }

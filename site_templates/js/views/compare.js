@@ -51,7 +51,8 @@ export async function compareView(root) {
   const diff = el("a", "Diff of the code");
   // The click may have ended the typing of a side, and then the link is not yet redrawn.
   diff.addEventListener("mouseup", async () => (diff.href = (await choose()).diff ?? diff.href));
-  fill(actions, diff, copy);
+  const changes = el("a", "Which commits moved them");
+  fill(actions, changes, diff, copy);
   return async () => {
     const chosen = await choose();
     refill(
@@ -83,10 +84,11 @@ export async function compareView(root) {
     fill(
       summary,
       chosen.offer,
-      tallies(groups),
+      tallies(groups, apart),
       remarks.filter(Boolean).map((note) => el("p.note", note)),
       packageList(packages),
     );
+    Object.assign(changes, { href: chosen.changes || "", hidden: !chosen.changes });
     Object.assign(diff, { href: chosen.diff ?? "", hidden: !chosen.diff });
     fill(results, sections(groups, { ...chosen, openAll: Boolean(query) }));
   };
@@ -111,6 +113,10 @@ async function commits(catalog) {
     title: `${nameOf(base)} → ${nameOf(head)}`,
     sha: head.sha,
     diff: diffUrl(base.sha, head.sha),
+    changes:
+      base.position < head.position &&
+      [base, head].every(({ place }) => place !== "side") &&
+      pageUrl("changes", Object.entries({ base: base.sha, head: head.sha, sort: "size" })),
     showPlace: catalog.tables.length > 1,
     flameGraphOf: ({ series, table }) => flameGraphUrl(profiled, series, table, [base, head]),
     compare: () => (isAcross ? compareAcross : compareCommits)(catalog, base, head),

@@ -46,8 +46,8 @@ def short_name(benchmark: str, group: str = "") -> str:
 
 
 def name_parts(name: str) -> list[str]:
-    """Where a long name may wrap: between its parts, and in a long part between its words."""
-    return re.split(r"(?<=[./])|(?<=::)|(?<=\w{16}_)", name)
+    """Where a long name may wrap: between its parts, and in a long part between its words. Not in `3.10`."""
+    return re.split(r"(?<=\.)(?!\d)|(?<=/)|(?<=::)|(?<=\w{16}_)", name)
 
 
 def module_of(benchmark: str, short: str) -> str:

@@ -40,7 +40,8 @@ export function byVerdict(pairs) {
   return [...VERDICTS.keys()].map((verdict) => [verdict, groups.get(verdict) ?? []]);
 }
 
-export function tallies(groups) {
+/** Where the sides are `apart`, nothing was judged, so "0 Worse" is not said. */
+export function tallies(groups, apart) {
   const tally = ([verdict, { length }]) => {
     const colour = length
       ? ({ failed: "regression", failing: "regression", fixed: "improvement" }[verdict] ?? verdict)
@@ -49,7 +50,9 @@ export function tallies(groups) {
   };
   return el(
     "ul.tallies",
-    groups.filter(([verdict, pairs]) => pairs.length || ALWAYS_COUNTED.includes(verdict)).map(tally),
+    groups
+      .filter(([verdict, pairs]) => pairs.length || (!apart && ALWAYS_COUNTED.includes(verdict)))
+      .map(tally),
   );
 }
 

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from benchpages.analysis.estimates import ERA, HIGH, LOW, UNIT
 from benchpages.analysis.findings import Analysis
+from benchpages.analysis.steps import CONFIRMING_POINTS
 from benchpages.history.model import Commit, History
 from benchpages.site import sparklines
 from benchpages.site.data.sheets import Sheet
@@ -114,7 +115,13 @@ def _window(history: History) -> Window | None:
         commit for commit in (*history.line, *history.commits) if commit.tags and commit.place != "side"
     ]
     releases = [commit for commit in tagged if positions[0] <= commit.position < positions[-1]]
-    release = max(releases, key=lambda commit: (commit.position, commit.date), default=None)
+    # No level can have moved since a release that too few commits follow, so an older one says more.
+    settled = [
+        commit
+        for commit in releases
+        if len(line) - bisect_right(positions, commit.position) >= CONFIRMING_POINTS
+    ]
+    release = max(settled or releases, key=lambda commit: (commit.position, commit.date), default=None)
     base = (
         bisect_right(positions, release.position) - 1 if release else max(len(line) - 1 - DEFAULT_COMMITS, 0)
     )
