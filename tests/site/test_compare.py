@@ -141,7 +141,7 @@ def test_what_fails_on_both_sides_is_not_unchanged_and_an_upgrade_can_be_crossed
     assert {"0Unchanged", "62Still failing"} <= set(user.texts(".tallies li"))
     page = user.open("compare.html", {"base": "v1", "head": "v2"})
     assert "python 3.9 → 3.12; python 3.9 → 3.13" in user.text
-    assert user.texts(".tallies .label") == ["Added", "Removed"]
+    assert user.texts(".tallies .label") == ["Failed", "Added", "Removed"]
     user.click(page.get_by_role("button", name="Compare across it"))
     assert {"0Worse", "122Unchanged", "2Added"} <= set(user.texts(".tallies li"))
 

@@ -14,6 +14,7 @@ import {
 import { copyButton, newSearchBox, tabs, toggle } from "../controls.js";
 import { loadCatalog } from "../data/catalog.js";
 import { flameGraphUrl, loadProfiled } from "../data/profiles.js";
+import { ABSENT } from "../data/tiles.js";
 import { el, fill, refill } from "../dom.js";
 import { matcher, seriesName, whole } from "../format.js";
 import { packageList, setTitle } from "../parts.js";
@@ -73,7 +74,7 @@ export async function compareView(root) {
       matches(`${seriesName(series)} ${series.metric} ${table.label}`),
     );
     const groups = byVerdict(found);
-    const apart = pairs.every(({ verdict }) => verdict === "added" || verdict === "removed");
+    const apart = pairs.every(({ before, after }) => before.status === ABSENT || after.status === ABSENT);
     const remarks = [
       query &&
         `These counts are of the ${whole(found.length)} of ${whole(pairs.length)} series that match the search.`,
