@@ -1,5 +1,6 @@
 import random
 import re
+from dataclasses import replace
 
 import msgspec
 import pytest
@@ -148,3 +149,33 @@ def test_the_step_summary_keeps_within_what_the_step_has_left(tmp_path, monkeypa
     deliver(report([row(f"b{n}", 2) for n in range(3000)]), SITE, None, Delivery())
     assert 1_000_000 < path.stat().st_size <= STEP_SUMMARY_BYTES
     assert "Cut to fit" in path.read_text()
+
+
+def test_one_slowdown_seen_as_time_cpu_time_and_throughput_is_one_row():
+    rate = replace(row("sort", 0.5, "bytes_per_second", "B/s"), better="higher", verdict="regression")
+    rows = [rate, row("sort", 2.1, "cpu_time"), row("sort", 2), row("sort", 2, "memory", "B")]
+    rows += [row("wait", 3), row("wait", 1.1, "cpu_time")]
+    text = summary(report(rows), SITE, UNCUT)
+    assert "### Benchmarks: 4 regressions" in text
+    assert re.findall(r"^\| \[`(.*?)`", text, re.MULTILINE) == [
+        "wait",
+        "sort",
+        "wait [cpu_time]",
+        "sort [memory]",
+    ]
+    assert "also in cpu_time, bytes_per_second" in text.replace("\\", "")
+
+
+def test_a_benchmark_that_vanished_is_never_folded_or_called_no_change():
+    gone = replace(row("gone", 1), after=None, ratio=None, verdict="removed")
+    shown = unfolded(summary(report([row("kept", 1), gone]), SITE, UNCUT))
+    assert shown.startswith("### Benchmarks: 1 removed, 1 unchanged")
+    assert "`gone`" in shown and "a benchmark that dies" in shown
+
+
+def test_the_accept_command_also_names_what_looks_worse_and_is_in_doubt():
+    doubts = [
+        replace(row(name, ratio), verdict="inconclusive") for name, ratio in (("up", 1.2), ("down", 0.8))
+    ]
+    text = summary(report([row("slow", 2), *doubts]), SITE, UNCUT)
+    assert re.findall(r"--benchmark (\w+)", text) == ["slow", "up"]

@@ -5,6 +5,8 @@ import shlex
 from collections import defaultdict
 from collections.abc import Iterator
 
+from msgspec.structs import replace
+
 from benchpages.analysis.doubts import is_in_doubt
 from benchpages.analysis.policy import RULE_HASH_LENGTH, bound_for, percent
 from benchpages.analysis.verdicts import Row, worst_first
@@ -13,6 +15,7 @@ from benchpages.config.rules import exact_pattern
 from benchpages.config.site import SiteSettings
 from benchpages.reports import markdown
 from benchpages.reports.comparison import counts_text, rows_table
+from benchpages.reports.echoes import without_echoes
 from benchpages.reports.explanation import culprits_markdown
 from benchpages.reports.packages import packages_markdown
 from benchpages.reports.pull_request_data import Base, Report
@@ -30,11 +33,16 @@ MAX_NAMED, MAX_NAME_LENGTH = 8, 100
 # Characters kept back for headings, table heads and the line that says what was cut.
 FRAME_LENGTH = 6000
 
+_MAY_HAVE_DIED = (
+    "Some benchmarks of the base have no result. If they were not removed on purpose, read the "
+    "harness's log: some harnesses leave out a benchmark that dies."
+)
 _KINDS = ("Run time", "Throughput", "Memory", "Compile time", "Size", "Other metrics")
 _GROUPS = {
     "failed": "Newly failing",
     "regression": "Regressions",
     "inconclusive": "In doubt",
+    "removed": "No longer measured",
     "accepted": "Accepted regressions",
     "improvement": "Improvements",
 }
@@ -42,6 +50,7 @@ _GROUPS = {
 
 def summary(report: Report, site: SiteSettings, limit: int) -> str:
     """At most `limit` bytes, and so characters: the least important rows give way."""
+    report = replace(report, rows=without_echoes(report.rows))
     head = "\n\n".join(_opening(report, site))
     rows = sorted(report.rows, key=lambda row: (not row.fails_gate, not _group(row), worst_first(row)))
     names = SeriesNames(row.series for row in rows)
@@ -87,7 +96,9 @@ def _how_to_accept(report: Report) -> Iterator[str]:
     if not rows:
         return
     words = ["benchpages", "accept", "HEAD" if report.pull_request else report.head[:RULE_HASH_LENGTH]]
-    names = sorted({row.series.benchmark for row in rows})
+    # What is in doubt here often proves a smaller share of the same cost, and would get an issue on main.
+    doubts = [row for row in report.rows if is_in_doubt(row) and row.comparable and row.worse]
+    names = sorted({row.series.benchmark for row in (*rows, *doubts)})
     # A code span would change other names, which then would match nothing.
     plain = all(name.isprintable() and "  " not in name and len(name) <= MAX_NAME_LENGTH for name in names)
     if plain and len(names) <= MAX_NAMED:
@@ -115,6 +126,8 @@ def _opening(report: Report, site: SiteSettings) -> Iterator[str]:
         news = "no clear change" if "inconclusive" in comparison.counts else "no change"
         yield f"**{title}: {news}** in {sides}: {counts}.{charts}"
     yield from (markdown.escape(note[:MAX_NOTE_LENGTH]) for note in report.notes[:MAX_NOTES])
+    if "removed" in comparison.counts:
+        yield _MAY_HAVE_DIED
     if report.packages and any(map(_group, report.rows)):
         yield packages_markdown(report.packages)
 

@@ -1,0 +1,46 @@
+"""One slowdown that a harness reports as time, CPU time and throughput is one row of a comment."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from benchpages.analysis.verdicts import Row, worst_first
+
+# Two metrics show the same change if the smaller log ratio is at least this share of the larger.
+LEAST_LIKENESS = 2 / 3
+
+
+def without_echoes(rows: Sequence[Row]) -> list[Row]:
+    """A row that stands for others names their metrics in its reason. Worst first."""
+    kept = []
+    groups: dict[object, list[Row]] = defaultdict(list)
+    for row in rows:
+        if _is_change_of_speed(row):
+            groups[row.series._replace(metric=""), row.verdict, row.worse, row.accepted].append(row)
+        else:
+            kept.append(row)
+    return sorted([*kept, *(row for group in groups.values() for row in _joined(group))], key=worst_first)
+
+
+def _is_change_of_speed(row: Row) -> bool:
+    """A budget is a matter of its own, whatever else moved."""
+    has_moved = row.verdict != "unchanged" and row.comparable and (row.ratio or 0) > 0
+    return has_moved and not row.over_budget and (row.unit == "s" or row.unit.endswith("/s"))
+
+
+def _joined(rows: list[Row]) -> Iterator[Row]:
+    rows = sorted(rows, key=lambda row: (row.series.metric != "time", row.unit != "s", row.series.metric))
+    while rows:
+        first, *others = rows
+        rows = [row for row in others if not _is_echo(row, first)]
+        if echoes := [row.series.metric for row in others if _is_echo(row, first)]:
+            first = replace(
+                first, reason="; ".join(filter(None, [first.reason, f"also in {', '.join(echoes)}"]))
+            )
+        yield first
+
+
+def _is_echo(row: Row, of: Row) -> bool:
+    smaller, larger = sorted(abs(math.log(one.ratio or 1)) for one in (row, of))
+    return smaller >= LEAST_LIKENESS * larger
