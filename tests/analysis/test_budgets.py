@@ -95,6 +95,7 @@ def test_changes_shows_a_size_in_its_budget_s_unit_and_warns_of_a_misspelt_name(
     (repo.path / "benchpages.toml").write_text(rules)
     done = repo.run("changes", "--fail-on-regression", status=1)
     assert "wheel [size]: 50.6 MB is over its budget of 50 MB" in done.out
+    assert "(by 600 kB)" in done.out
     assert "`weel` matches no series" in done.err
 
 

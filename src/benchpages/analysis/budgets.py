@@ -41,6 +41,8 @@ class Breach:
     series: Series
     commit: Commit
     value: float
+    # How far it is past the budget. The value alone may round to the budget itself.
+    excess: float
     shown_unit: str
     reason: str
 
@@ -76,13 +78,14 @@ def with_budget(row: Row, limits: Limits, was: int, now: int, doubtful: bool) ->
     elif not exact and (abs(now) == Standing.NEAR or doubtful):
         if same_side or row.verdict == "regression":
             return row
-        return replace(row, verdict="inconclusive", reason=f"{text}, but noise could do that")
+        return replace(row, verdict="inconclusive", reason=f"{text}, but noise could do that", muted=False)
     return replace(
         row,
         verdict="regression",
         reason=text,
         accepted=False,
         over_budget=True,
+        muted=False,
         noise=None if exact else row.noise,
     )
 
@@ -118,9 +121,9 @@ def _breach(history: History, table: Table, row: int, limits: Limits) -> Breach 
         return None
     first = columns[np.flatnonzero(stand * side <= 0).max(initial=-1) + 1]
     commit, value = history.commits[int(table.commits[first])], float(values[columns[-1]])
-    return Breach(
-        table.series[row], commit, value, limits.shown_unit(table.shown_unit(row)), budget_text(limits, side)
-    )
+    limit, unit = limits.max if side > 0 else limits.min, limits.shown_unit(table.shown_unit(row))
+    assert limit
+    return Breach(table.series[row], commit, value, abs(value - limit.value), unit, budget_text(limits, side))
 
 
 def _values(history: History, table: Table, row: int) -> NDArray[np.float64]:

@@ -118,10 +118,12 @@ class Policy:
 
     def ruled(self, row: Row, alert: bool, base: Commit, head: Commit) -> Row:
         """A judged row of a comparison, once the rules have had their say."""
-        if row.verdict in ("regression", "improvement") and not alert:
-            reason = NO_DIRECTION if row.series in self._undirected else MUTED
-            return replace(row, verdict="inconclusive", reason=reason)
-        return with_acceptance(row, self._naming(base, head))
+        if alert:
+            return with_acceptance(row, self._naming(base, head))
+        if row.verdict == "unchanged" or not row.comparable:
+            return replace(row, muted=True)
+        reason = NO_DIRECTION if row.series in self._undirected else MUTED
+        return replace(row, verdict="inconclusive", reason=reason, muted=True)
 
 
 def _share_of_largest(amount: float, values: NDArray[np.float64]) -> float:

@@ -41,6 +41,8 @@ class Row:
     shown_unit: str = ""
     # It is a regression because it is past its `max` or `min`. No `accept` rule covers that.
     over_budget: bool = False
+    # Its value can fail no gate: a rule says so, or its metric has no direction.
+    muted: bool = False
 
     @property
     def fails_gate(self) -> bool:

@@ -13,7 +13,8 @@ def breaches_report(breaches: list[Breach], output: str) -> str:
     lines = [
         (
             names(one.series),
-            f"{value_text(one.value, one.shown_unit)} is {one.reason}, since {short(one.commit.sha)}",
+            f"{value_text(one.value, one.shown_unit)} is {one.reason}, since {short(one.commit.sha)}"
+            f" (by {value_text(one.excess, one.shown_unit)})",
         )
         for one in breaches
     ]
