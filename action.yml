@@ -34,10 +34,10 @@ inputs:
     description: The name of the site's artifact. One that holds the run's attempt lets the job be run again.
     default: github-pages
   open-issues:
-    description: With `true`, open an issue for each new confirmed regression, and close it when that is over. Never on pull requests.
+    description: With `true`, open an issue for each new confirmed regression or failure, and close it when that is over. Never on pull requests.
     default: "false"
   webhook:
-    description: A Slack or Discord webhook's URL, from a secret. It gets each new confirmed regression once.
+    description: A Slack or Discord webhook's URL, from a secret. It gets each new confirmed regression or failure once.
   base:
     description: A branch to measure in turn with the checked-out commit, from the point where they fork.
   factor:

@@ -116,7 +116,10 @@ class Hosting:
             raise RefusalError(404, "Not Found")
         route = re.sub(r"\d+", "N", path.removeprefix(prefix))
         numbers = [int(number) for number in re.findall(r"\d+", path.removeprefix(prefix))]
-        is_on_issue = route.startswith("issues/N/") and numbers[0] not in self.pulls
+        if route == "issues/comments/N":
+            is_on_issue = _by_id(self.comments, numbers[0])["on"] not in self.pulls
+        else:
+            is_on_issue = route.startswith("issues/N/") and numbers[0] not in self.pulls
         scope = (
             "issues"
             if route in ("issues", "issues/N") or is_on_issue

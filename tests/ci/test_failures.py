@@ -4,6 +4,7 @@ import json
 from xml.etree import ElementTree
 
 from ci.events import on_main
+from measure.toy import toy_history
 from readers.reading import DATA, json_of
 
 DEATHS = DATA / "go-deaths"
@@ -64,3 +65,56 @@ def test_a_failure_on_main_is_in_changes_the_feed_and_one_issue_until_it_ends(
     checkout.run("push-results", DEATHS / "ok.txt", "--commit", commits[3])
     checkout.run("comment", "--open-issues")
     assert issue["state"] == "closed"
+
+
+def test_a_failure_reaches_its_owner_and_the_webhook_once_even_if_it_proves_older(
+    repo, hosting, on_gitlab, monkeypatch
+):
+    rules = (
+        'rule = [{benchmark = "BenchmarkB", labels = ["cart"]}, {benchmark = "BenchmarkA", labels = ["a"]}]'
+    )
+    commits = [repo.commit(files={"benchpages.toml": rules}), *repo.commits(2)]
+    hosting.merged = {commits[1]: 5}
+    monkeypatch.setenv("BENCHPAGES_WEBHOOK", f"{hosting.url}/hooks/key")
+    repo.run("push-results", DEATHS / "ok.txt", "--commit", commits[0])
+    checkout = on_gitlab(commits[2])
+    monkeypatch.setenv("CI_JOB_URL", "https://host.invalid/jobs/9")
+    for commit in (commits[2], commits[1]):
+        repo.run("push-results", DEATHS / "panic.txt", "--commit", commit)
+        checkout.run("comment", "--open-issues", "--notify")
+    (issue,), (sent,) = hosting.issues, hosting.chat
+    assert (issue["state"], issue["labels"]) == ("open", "cart")
+    assert "one of 2 commits" in issue["body"] and "It came from !5." in issue["body"]
+    assert "(https://host.invalid/jobs/9)" in issue["body"]
+    assert sent["content"].startswith(f"3 benchmarks began to fail at {commits[0][:8]}..{commits[2][:8]}")
+    assert "index out of range" in sent["content"]
+
+
+def test_a_crash_that_costs_no_benchmark_of_the_base_fails_the_gate_unless_the_base_has_it(repo, tmp_path):
+    broken = tmp_path / "broken.txt"
+    broken.write_text((DEATHS / "ok.txt").read_text() + (DEATHS / "build.txt").read_text())
+    repo.run("push-results", DEATHS / "ok.txt", "--commit", repo.commits(2)[0])
+    assert "failed to build" in repo.run("comment", broken, "--fail-on-regression", status=1).out
+    assert "(the command)" in repo.run("compare", "HEAD~", broken, "--fail-on-regression", status=1).out
+    repo.run("compare", broken, broken, "--fail-on-regression")
+
+
+def test_a_run_that_dies_before_it_names_its_environment_fails_the_environments_in_use(repo):
+    commits = repo.commits(5)
+    repo.push({"given_up": 1}, "--commit", commits[0], env={"python": "3.8"})
+    repo.push({"work": 1}, "--commit", commits[1], env={"python": "3.13"})
+    for commit in commits[2:4]:
+        repo.push({}, "--commit", commit, error="the build failed")
+    said = repo.run("changes", "--fail-on-regression", status=1).out
+    assert f"{commits[2][:8]} " in said and "work: the harness failed: the build failed" in said
+    assert "given_up" not in said
+    repo.run("compare", commits[1], commits[3], "--fail-on-regression", status=1)
+    repo.push({"work": 1}, "--commit", commits[4], env={"python": "3.13"})
+    repo.run("changes", "--fail-on-regression")
+
+
+def test_a_command_that_fails_keeps_the_reason_that_its_harness_gave(repo):
+    base, head = toy_history(repo, [1, 1])
+    repo.run("push-results", DEATHS / "ok.txt", "--commit", base)
+    repo.run("run", head, "--output=-", f"--command=cat '{DEATHS / 'panic.txt'}'; exit 2", status=1)
+    assert repo.run("changes").out.count("index out of range") == 3

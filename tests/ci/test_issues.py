@@ -132,6 +132,19 @@ def test_an_issue_follows_its_regression_until_a_person_decides(repo, hosting, s
     assert state_after(accept) == ("open", "Withdrawn")
 
 
+def test_a_regression_that_comes_and_goes_is_withdrawn_only_once(repo, hosting, on_github, slowed):
+    accept = f'[[accept]]\ncommit = "{slowed[24]}"\nbenchmark = "sort"\n'
+    rights = {"contents": "read", "issues": "write", "pull-requests": "read"}
+    checkout, seen = on_github(on_main(repo), rights), []
+    for threshold in ("5%", "300%") * 2:
+        config = f'{accept}[[rule]]\nbenchmark = "@merge"\nthreshold = "{threshold}"'
+        (checkout.path / "benchpages.toml").write_text(config)
+        checkout.run(*OPEN)
+        seen += [hosting.issues[0]["state"], *(note["body"].split()[4] for note in hosting.comments)]
+    # `sort` was accepted before the issue was opened, so the note does not speak of it.
+    assert seen == ["open", "closed", "Withdrawn:", "open", "Reopened:", "open", "Reopened:"]
+
+
 def test_a_recovered_regression_is_closed_but_not_by_a_job_with_another_store(
     repo, hosting, on_github, slowed
 ):

@@ -186,9 +186,13 @@ class TableAnalysis:
 class Failure:
     """The benchmarks that began to fail at one commit, and still do."""
 
+    # The newest commit at which any of them had a value.
+    before_commit: Commit
     commit: Commit
     # One series of each benchmark, with the harness's reason or "".
     reasons: dict[Series, str]
+    # The page of the newest CI job that failed, whose log has more than the reason. Empty if it is not known.
+    job_url: str = ""
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""Which events are news, and how an event that was announced is known again."""
+"""Which events and failures are news, and how one that was announced is known again."""
 
 import hashlib
 import math
@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from itertools import compress
 from typing import NamedTuple, Self
 
-from benchpages.analysis.findings import Event
+from benchpages.analysis.findings import Event, Failure
 from benchpages.history.model import History
 from benchpages.model import Series
 from benchpages.reports.wording import short
@@ -21,6 +21,7 @@ NEW_FOR_COMMITS = 30
 DRIFT_COMMITS = 3
 MAX_SERIES_MARKED = 200
 _MARKER = re.compile(r"<!-- benchpages:event ([0-9a-f]+)\.\.([0-9a-f]+) ([0-9a-f,]*)(?: (\d+)\.\.(\d+))? -->")
+_FAILURE_MARKER = re.compile(r"<!-- benchpages:failure ([0-9a-f]+) ([0-9a-f,]*) -->")
 
 # A position on the line, and a time among the runs of that commit.
 Moment = tuple[int, float]
@@ -64,20 +65,55 @@ class Marker(NamedTuple):
         return sum(end <= moment <= start for moment in _measured(history, event)) <= DRIFT_COMMITS
 
 
+class FailureMarker(NamedTuple):
+    """A failure as it was when it was announced."""
+
+    commit: str
+    series: tuple[str, ...]
+
+    @classmethod
+    def of(cls, failure: Failure) -> Self:
+        return cls(failure.commit.sha, tuple(series_hashes(failure.reasons)[:MAX_SERIES_MARKED]))
+
+    @classmethod
+    def at_start_of(cls, text: str) -> Self | None:
+        found = _FAILURE_MARKER.match(text)
+        return cls(found[1], tuple(found[2].split(","))) if found else None
+
+    def __str__(self) -> str:
+        return f"<!-- benchpages:failure {self.commit} {','.join(self.series)} -->"
+
+    def is_about(self, failure: Failure, history: History) -> bool:
+        """A backfill, or a job that ends late, may show that the same benchmarks began to fail earlier."""
+        position = history.position(self.commit)
+        is_later = position is not None and position > failure.commit.position
+        shares_series = not set(self.series).isdisjoint(series_hashes(failure.reasons))
+        return self.commit == failure.commit.sha or (is_later and shares_series)
+
+
+def new_failures(history: History, failures: list[Failure]) -> list[Failure]:
+    """Turning alerts on raises none for what has been failing for years."""
+    measured = [commit.position for commit in history.commits if commit.place == "line"]
+    oldest = min(measured[-NEW_FOR_COMMITS:], default=0)
+    return [failure for failure in failures if failure.commit.position >= oldest]
+
+
 def new_events(history: History, events: list[Event]) -> list[Event]:
     """Those with an open regression, oldest first."""
     fresh = (event for event in events if event.open_regressions and _is_new(history, event))
     return sorted(fresh, key=lambda event: event.commit.position)
 
 
-def headline(event: Event) -> str:
+def headline(found: Event | Failure) -> str:
     """It holds none of the user's text: GitHub acts on mentions in titles too."""
-    where = short(event.commit.sha)
-    if event.commit.position - event.before_commit.position > 1:
-        where = f"{short(event.before_commit.sha)}..{where}"
-    if event.idle:
+    where = short(found.commit.sha)
+    if found.commit.position - found.before_commit.position > 1:
+        where = f"{short(found.before_commit.sha)}..{where}"
+    if found.before_commit == found.commit:
         where += ", with no change of code"
-    return f"{counted(len(event.open_regressions), 'benchmark regression')} at {where}"
+    if isinstance(found, Failure):
+        return f"{counted(len(found.reasons), 'benchmark')} began to fail at {where}"
+    return f"{counted(len(found.open_regressions), 'benchmark regression')} at {where}"
 
 
 def series_hashes(series: Iterable[Series]) -> list[str]:

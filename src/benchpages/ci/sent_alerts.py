@@ -7,13 +7,13 @@ that is killed or runs out of time leaves nothing to be sent twice.
 
 import logging
 from collections.abc import Callable, Sequence
-from typing import TypeVar
+from typing import Self, TypeVar
 from uuid import uuid4
 
 import msgspec
 
-from benchpages.analysis.findings import Event
-from benchpages.ci.alerts import Marker, headline
+from benchpages.analysis.findings import Event, Failure
+from benchpages.ci.alerts import FailureMarker, Marker, headline
 from benchpages.ci.webhook import Unanswered
 from benchpages.errors import InputError, RemoteError
 from benchpages.git.branch import Edit, RemoteBranch
@@ -24,18 +24,32 @@ log = logging.getLogger(__name__)
 FILE, CONFIRMATIONS_FILE = "benchpages-alerts.jsonl", "benchpages-confirmations.jsonl"
 
 T = TypeVar("T")
+News = Event | Failure
 
 
 class _Entry(msgspec.Struct, omit_defaults=True):
-    event: Marker
+    # One of these two is set.
+    event: Marker | None = None
+    failure: FailureMarker | None = None
     # By this a job knows its own entry, if its push worked and the answer was lost.
     claim: str = ""
     # The hook took the message and did not answer, so it gets one more.
     unanswered: bool = False
 
+    @classmethod
+    def claiming(cls, news: News) -> Self:
+        if isinstance(news, Failure):
+            return cls(failure=FailureMarker.of(news), claim=uuid4().hex)
+        return cls(event=Marker.of(news), claim=uuid4().hex)
+
+    def is_about(self, news: News, history: History) -> bool:
+        if isinstance(news, Failure):
+            return self.failure is not None and self.failure.is_about(news, history)
+        return self.event is not None and self.event.is_about(news, history)
+
 
 def send_once(
-    branch: RemoteBranch, history: History, events: list[Event], send: Callable[[Event], None]
+    branch: RemoteBranch, history: History, events: Sequence[News], send: Callable[[News], None]
 ) -> int:
     """Returns how many were sent. What `send` fails on is left for the next job, with those after it."""
     known = read_record(branch, FILE, _Entry) if events else []
@@ -55,16 +69,16 @@ def send_once(
     return sent
 
 
-def _is_sent(event: Event, entries: list[_Entry], history: History) -> bool:
-    return any(not entry.unanswered and entry.event.is_about(event, history) for entry in entries)
+def _is_sent(event: News, entries: list[_Entry], history: History) -> bool:
+    return any(not entry.unanswered and entry.is_about(event, history) for entry in entries)
 
 
 class _Claim:
     """One job's right to send one event."""
 
-    def __init__(self, branch: RemoteBranch, history: History, event: Event) -> None:
+    def __init__(self, branch: RemoteBranch, history: History, event: News) -> None:
         self._branch, self._history, self._event = branch, history, event
-        self._entry = _Entry(Marker.of(event), uuid4().hex)
+        self._entry = _Entry.claiming(event)
         self._is_taken = False
 
     def take(self) -> bool:
@@ -78,9 +92,9 @@ class _Claim:
 
     def give_up(self, unanswered: bool) -> str:
         """Returns a sentence on what becomes of the event."""
-        if unanswered and any(entry.event.is_about(self._event, self._history) for entry in self._others()):
+        if unanswered and any(entry.is_about(self._event, self._history) for entry in self._others()):
             return f"That is the second time for {headline(self._event)}, which is not sent again."
-        left = [_Entry(self._entry.event, unanswered=True)] if unanswered else []
+        left = [_Entry(self._entry.event, self._entry.failure, unanswered=True)] if unanswered else []
         self._branch.update(lambda: record_edit("Put an alert back", FILE, self._others() + left))
         return "What it has not got is sent by the next job."
 

@@ -1,13 +1,15 @@
-"""A message for each new regression, in the form that Slack's and Discord's webhooks both take."""
+"""A message for each new regression or failure, in the form that Slack's and Discord's webhooks both take."""
 
 import json
 import os
 import re
+from collections.abc import Iterator
 from http.client import HTTPException
+from itertools import islice
 from urllib.error import HTTPError
 from urllib.request import HTTPRedirectHandler, Request, build_opener
 
-from benchpages.analysis.findings import Event
+from benchpages.analysis.findings import Event, Failure
 from benchpages.ci.alerts import headline
 from benchpages.ci.api import SECONDS_TO_ANSWER
 from benchpages.errors import InputError, RemoteError
@@ -60,21 +62,38 @@ class _NoRedirects(HTTPRedirectHandler):
         return None
 
 
-def message(event: Event, project: str, site_url: str) -> str:
+def message(found: Event | Failure, project: str, site_url: str) -> str:
+    lines = [
+        f"{headline(found)} in {_code(project)}",
+        _code(found.commit.subject),
+        *(_failure_lines(found) if isinstance(found, Failure) else _event_lines(found)),
+        site_url and changes_url(site_url, found.commit.sha),
+    ]
+    return "\n".join(filter(None, lines))
+
+
+def _failure_lines(failure: Failure) -> Iterator[str]:
+    names = SeriesNames(failure.reasons)
+    for series, reason in islice(failure.reasons.items(), ROWS_SHOWN):
+        yield f"• {_code(names(series))} {_code(reason)}".rstrip()
+    yield _rest(len(failure.reasons))
+
+
+def _event_lines(event: Event) -> Iterator[str]:
     changes = event.open_regressions
     names = SeriesNames(change.series for change in changes)
-    lines = [f"{headline(event)} in {_code(project)}", _code(event.commit.subject)]
     for one in changes[:ROWS_SHOWN]:
         values = " → ".join(
             value_text(value, one.shown_unit or one.unit) for value in (one.before, one.after)
         )
-        lines.append(f"• {_code(names(one.series))} {change_text(one.before, one.after)}, {_code(values)}")
-    if rest := len(changes[ROWS_SHOWN:]):
-        lines.append(f"And {rest:,} more.")
-    lines.append(packages_text(event.packages, PACKAGES_SHOWN, _code))
-    lines.append(event.note and _code(event.note))
-    lines.append(site_url and changes_url(site_url, event.commit.sha))
-    return "\n".join(filter(None, lines))
+        yield f"• {_code(names(one.series))} {change_text(one.before, one.after)}, {_code(values)}"
+    yield _rest(len(changes))
+    yield packages_text(event.packages, PACKAGES_SHOWN, _code)
+    yield _code(event.note)
+
+
+def _rest(rows: int) -> str:
+    return f"And {rows - ROWS_SHOWN:,} more." if rows > ROWS_SHOWN else ""
 
 
 def _code(text: str) -> str:

@@ -123,9 +123,9 @@ def joined(parts: Sequence[Figures]) -> Figures:
 
 def columns_of(run: Run, name: str, blob: str, layouts: Layouts) -> RunColumns:
     header = RunHeader(**{field: getattr(run, field) for field in _HEADER_FIELDS})
-    if run.crash and not run.failure:
+    if run.crash:
         # `crash` and `failure` differ only in how they affect a run's name. From here on they are one.
-        header = replace(header, failure=f"the harness failed: {run.crash}")
+        header = replace(header, failure=f"{run.failure or 'the harness failed'}: {run.crash}")
     return RunColumns(name, blob, header, layouts.of_run(run), _figures(run.results))
 
 

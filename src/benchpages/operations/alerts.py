@@ -2,13 +2,13 @@
 
 from benchpages.analysis.changes import analyse
 from benchpages.analysis.findings import Analysis, Event
-from benchpages.ci.alerts import new_events
+from benchpages.ci.alerts import new_events, new_failures
 from benchpages.ci.api import Refused
-from benchpages.ci.failure_issues import FailureTracker, failure_issue, new_failures
+from benchpages.ci.failure_issues import FailureTracker, failure_issue
 from benchpages.ci.hosts import Host, host_of
-from benchpages.ci.issues import IssueTracker, issue_for
+from benchpages.ci.issues import RegressionTracker, issue_for
 from benchpages.ci.job import current_job, outside_ci
-from benchpages.ci.sent_alerts import send_once
+from benchpages.ci.sent_alerts import News, send_once
 from benchpages.ci.webhook import Webhook, message
 from benchpages.config.settings import Settings
 from benchpages.errors import RemoteError
@@ -40,21 +40,21 @@ def raise_alerts(
         with open_meter(project, confirm) as meter:
             fresh = list(EventChecker(meter, history, record, dry_run).worth_telling(fresh))
 
-    def text_of(event: Event) -> str:
-        return message(event, settings.site.title, settings.site.url)
+    failures = new_failures(history, analysis.failures)
+    all_news: list[News] = [*failures, *fresh]
+
+    def text_of(news: News) -> str:
+        return message(news, settings.site.title, settings.site.url)
 
     if dry_run:
-        drafts = [issue_for(event, settings) for event in fresh] if issues else []
-        if issues:
-            drafts += [
-                failure_issue(one, settings.site.url) for one in new_failures(history, analysis.failures)
-            ]
-        texts = [f"# {draft.title}\n\n{draft.body}" for draft in drafts]
-        return "\n\n".join([*texts, *map(text_of, fresh if notify else ())]) or "No new regression."
+        drafts = [issue_for(event, settings) for event in fresh]
+        drafts += [failure_issue(failure, settings) for failure in failures]
+        texts = [f"# {draft.title}\n\n{draft.body}" for draft in drafts if issues]
+        return "\n\n".join([*texts, *map(text_of, all_news if notify else ())]) or "No new regression."
     said = []
     # The webhook goes first: its outage is only a warning, and that of the issues ends the command.
     if webhook:
-        sent = send_once(record, history, fresh, lambda event: webhook.send(text_of(event)))
+        sent = send_once(record, history, all_news, lambda news: webhook.send(text_of(news)))
         said.append(f"Sent {counted(sent, 'alert')} to the webhook.")
     if issues and job:
         said.append(_update_issues(host_of(job), history, analysis, fresh, settings))
@@ -64,10 +64,10 @@ def raise_alerts(
 def _update_issues(
     host: Host, history: History, analysis: Analysis, fresh: list[Event], settings: Settings
 ) -> str:
-    tracker = IssueTracker(host, history, analysis.events, settings)
-    failures = FailureTracker(host, history, analysis.failures, settings.site.url)
+    tracker = RegressionTracker(host, history, analysis.events, settings)
+    failures = FailureTracker(host, history, analysis.failures, settings)
     try:
-        opened = tracker.open_new(fresh) + failures.open_new()
+        opened = tracker.open_new(fresh) + failures.open_new(new_failures(history, analysis.failures))
         closed = tracker.close_ended() + failures.close_ended()
     except Refused as error:
         raise RemoteError(f"{error}. Opening or closing an issue needs {host.issue_rights}.") from error

@@ -8,6 +8,7 @@ from pathlib import Path
 import msgspec
 
 from benchpages.analysis.compare import STAND_INS, Comparer, as_side
+from benchpages.analysis.failed_runs import with_failures
 from benchpages.analysis.verdicts import Comparison, place_name
 from benchpages.config.rules import machine_name
 from benchpages.errors import InputError
@@ -73,13 +74,14 @@ def compare_sides(project: Project, base: str, head: str, options: CompareOption
     if other_machines:
         history = _on_other_hardware(history, shas[1], names)
     found = Comparer(history, project.settings, options.factor, options.use_stats).compare(*shas)
-    rows = found.rows
+    headers = [run.header for table in history.tables for run in table.runs]
+    before, after = ([run for run in headers if run.commit == sha] for sha in shas)
+    rows = with_failures(found.rows, before, after)
     # Result files are taken to be of the commit that is checked out.
     if 0 not in files and project.found_checkout:
         head_commit = project.checkout.resolve("HEAD") if files else sides[1].name
         rows = accepted_between(project, rows, sides[0].name, head_commit or sides[0].name)
-    headers = [run.header for table in history.tables for run in table.runs]
-    packages = project.packages.between(*([run for run in headers if run.commit == sha] for sha in shas))
+    packages = project.packages.between(before, after)
     comparison = Comparison(sides[0].name, sides[1].name, rows, notes + found.notes, packages)
     # Series that a break parts are worth showing, but no gate may pass on them alone.
     if options.gate or all(row.comparable for row in comparison.rows):

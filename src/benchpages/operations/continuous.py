@@ -22,7 +22,6 @@ log = logging.getLogger(__name__)
 ATTEMPTS = 2
 # With this many rounds a side, what is still in doubt stays so.
 MOST_ROUNDS = 36
-_COMMAND = "(the command)"
 _SIDES = ("base", "head")
 
 Sides = tuple[list[Run], list[Run]]
@@ -149,12 +148,7 @@ class Contest:
             use_stats=self.use_stats,
         )
         notes = (*comparison.notes, *_failure_notes(runs))
-        rows = with_failures(accepted_between(self.meter.project, comparison.rows, base, head), runs[1])
-        newly_failing = all(run.failure for run in runs[1]) and not any(run.failure for run in runs[0])
-        if runs[1] and newly_failing and not any(row.verdict == "failed" for row in rows):
-            # Every benchmark of the base still ran, so what broke has no row of its own.
-            series = Series(_COMMAND, (), "time", runs[1][0].machine, tuple(runs[1][0].env.items()))
-            rows.insert(0, Row(series, "s", "lower", None, None, None, "failed", runs[1][0].failure))
+        rows = with_failures(accepted_between(self.meter.project, comparison.rows, base, head), *runs)
         return replace(
             comparison, rows=rows, notes=notes, packages=self.meter.project.packages.between(*runs)
         )

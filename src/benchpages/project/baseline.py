@@ -9,7 +9,7 @@ from benchpages.analysis.compare import compare
 from benchpages.analysis.failed_runs import failure_notes, stands_for, with_failures
 from benchpages.analysis.packages import PackageChange, joined
 from benchpages.analysis.prediction import WINDOW
-from benchpages.analysis.verdicts import Row, worst_first
+from benchpages.analysis.verdicts import Row
 from benchpages.git.graph import Graph, Node
 from benchpages.history.build import build_history
 from benchpages.history.columns import Layouts, RunColumns, columns_of
@@ -76,7 +76,8 @@ class Baselines:
                     f"No earlier commit has these benchmarks on {machines} with the same environment. "
                     "Record the main branch there first, with the same --machine and --env."
                 )
-        judged = with_failures(sorted(rows.values(), key=worst_first), [run.header for run in current])
+        before = [run.header for base in bases for run in self._read[base.commit]]
+        judged = with_failures(list(rows.values()), before, [run.header for run in current])
         return Report(
             head=head, bases=bases, rows=judged, notes=tuple(dict.fromkeys(notes)), packages=joined(packages)
         )

@@ -87,16 +87,21 @@ def failure_markdown(failure: Failure, site_url: str = "", limit: int | None = R
     ]
     parts = [
         f"{markdown.code(short(failure.commit.sha))} {markdown.escape(_about(failure.commit))}",
+        *map(markdown.escape, _cause(failure)),
         markdown.table(["Benchmark", "Reason"], cells, right=[]),
     ]
-    rest = len(failure.reasons) - len(cells)
-    return "\n\n".join([*parts, f"And {rest:,} more."] if rest else parts)
+    if rest := len(failure.reasons) - len(cells):
+        parts.append(f"And {rest:,} more.")
+    if failure.job_url:
+        parts.append(markdown.link("The log of the job that failed", failure.job_url))
+    return "\n\n".join(parts)
 
 
 def _failure_lines(failure: Failure, limit: int | None) -> Iterator[str]:
     names = SeriesNames(failure.reasons)
     shown = list(failure.reasons.items())[:limit]
     yield from ("", one_line(f"{short(failure.commit.sha)} {_about(failure.commit)}"))
+    yield from (f"  {remark}" for remark in _cause(failure))
     yield from (f"  failed  {one_line(': '.join(filter(None, (names(one), why))))}" for one, why in shown)
     if rest := len(failure.reasons) - len(shown):
         yield f"  and {rest:,} more (--all lists them)"
@@ -159,8 +164,19 @@ def _about(commit: Commit) -> str:
     )
 
 
-def _span(found: Event | Change) -> str:
+def _span(found: Event | Change | Failure) -> str:
     return f"{short(found.before_commit.sha)}..{short(found.commit.sha)}"
+
+
+def _cause(failure: Failure) -> list[str]:
+    if failure.before_commit == failure.commit:
+        return ["The code did not change: an earlier run of this commit had results."]
+    return list(filter(None, [_suspects_text(failure)]))
+
+
+def _suspects_text(found: Event | Failure) -> str:
+    suspects = found.commit.position - found.before_commit.position
+    return f"The cause is one of {suspects:,} commits: {_span(found)}" if suspects > 1 else ""
 
 
 def _remarks(event: Event) -> list[str]:
@@ -170,7 +186,7 @@ def _remarks(event: Event) -> list[str]:
     elif all(change.gradual for change in event.changes):
         where = f"It built up gradually over {counted(suspects, 'commit')}: {_span(event)}"
     else:
-        where = f"The cause is one of {suspects:,} commits: {_span(event)}" if suspects > 1 else ""
+        where = _suspects_text(event)
     return [remark for remark in (where, event.note) if remark]
 
 
