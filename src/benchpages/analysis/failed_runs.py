@@ -20,7 +20,8 @@ def with_failures(rows: Sequence[Row], base: Sequence[RunHeader], head: Sequence
 
     def judged(row: Row) -> Row:
         causes = (run.failure for run in failed if stands_for(run, row.series.machine, row.series.env))
-        cause = next(causes, None) if row.verdict == "removed" else None
+        # A removed row has a reason if it failed at the base already, or was skipped at the head.
+        cause = next(causes, None) if row.verdict == "removed" and not row.reason else None
         return replace(row, verdict="failed", reason=cause) if cause else row
 
     rows = list(map(judged, rows))
