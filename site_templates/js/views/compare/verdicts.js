@@ -108,7 +108,8 @@ export function ruled(known, { series: { slot }, before, after }, judged, [base,
   if (least !== null && !judged.isApart && Math.abs(after.value - before.value) <= least * (1 + 1e-9))
     return { verdict: "unchanged" };
   const mayBeChange = judged.verdict !== "unchanged" && !judged.isApart;
-  if (mayBeChange && known.has(known.muted, slot)) return { verdict: "inconclusive", reason: known.words.muted };
+  if (mayBeChange && known.has(known.muted, slot))
+    return { verdict: "inconclusive", reason: known.words.muted };
   const covers = ({ revision, position }) =>
     (position !== null && base.position < position && position <= head.position) ||
     head.tags.includes(revision) ||
