@@ -18,6 +18,7 @@ nav:
       - site.md
       - notebook.md
       - regressions.md
+      - explain.md
       - detection.md
       - pull-requests.md
       - measuring.md
@@ -29,6 +30,7 @@ nav:
       - recipes/matrix.md
       - recipes/scheduled.md
       - recipes/gitlab.md
+      - recipes/instructions.md
   - Look-up:
       - reference.md
       - store.md

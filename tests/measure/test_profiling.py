@@ -1,6 +1,9 @@
 """`[run] profile`: when it is run, and where its findings go."""
 
 import json
+import re
+import shutil
+from pathlib import Path
 
 import pytest
 from measure.toy import BENCH, CONFIG, PROFILING, STACKS, toy_history
@@ -104,3 +107,23 @@ def test_a_saved_report_s_functions_stay_text_and_brief(repo, tmp_path):
 )
 def test_the_profiler_is_asked_for_one_case(syntax, benchmark, params, expected):
     assert case_filter(benchmark, params, syntax) == expected
+
+
+PROGRAM = """volatile int sink;
+void price(void) {{ for (int n = 0; n < {}; n++) sink++; }}
+void tax(void) {{ for (int n = 0; n < 900000; n++) sink++; }}
+void (*volatile steps[])(void) = {{price, tax}};
+int main(void) {{ steps[0](); steps[1](); }}
+"""
+
+
+@pytest.mark.skipif(not (shutil.which("valgrind") and shutil.which("cc")), reason="needs valgrind and cc")
+def test_the_recipe_for_instruction_counts_catches_one_percent_and_explains_it(repo):
+    page = (Path(__file__).parents[2] / "docs/recipes/instructions.md").read_text(encoding="utf-8")
+    config = re.findall(r"```toml\n(.*?)```", page, re.DOTALL)[0]
+    files = [{"benchpages.toml": config, "bench.c": PROGRAM.format(turns)} for turns in (100_000, 110_000)]
+    commits = [repo.commit(files=one) for one in files]
+    repo.run("run", *commits)
+    repo.run("compare", *commits, "--fail-on-regression", status=1)
+    _, name, before, after = first_function(repo.run("explain", *commits, "--format=json").json)
+    assert (name, after / before) == ("price", pytest.approx(1.1, abs=0.001))

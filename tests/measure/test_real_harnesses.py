@@ -10,6 +10,10 @@ from pathlib import Path
 import pytest
 from measure.toy import everything_in
 
+from benchpages.model import Result
+from benchpages.project.measuring import MeasureOptions, open_meter
+from benchpages.project.project import open_project
+
 LIBRARY = """now = 0.0
 
 
@@ -131,6 +135,50 @@ def test_the_pytest_command_that_init_writes_runs_only_what_is_asked_for(repo, m
     repo.run("init", "--setup", "mkdir -p .benchpages-env/Scripts && touch .benchpages-env/Scripts/activate")
     assert repo.run("run", "--bench", "suite/test_speed.py::test_work").out.endswith("Measured 1 commit.\n")
     assert [point["value"] for point in repo.export()] == pytest.approx([FAST], rel=0.001)
+
+
+TWO_CASES = """
+
+def wanted():
+    return sum(range(10_000))
+
+
+def other():
+    return sum(range(10_000))
+"""
+CASES_TEST = """import pytest
+
+
+@pytest.mark.parametrize("kind", ["a b", "c"])
+def test_case(benchmark, kind):
+    benchmark.pedantic(wanted if kind == "a b" else other)
+"""
+CASES_SUITE = """def time_case(kind):
+    (wanted if kind == "a b" else other)()
+
+
+time_case.params, time_case.param_names = ["a b", "c"], ["kind"]
+time_case.number = time_case.rounds = time_case.repeat = 1
+time_case.warmup_time = 0
+"""
+
+
+@pytest.mark.parametrize("harness", ["pytest-benchmark", "asv"])
+def test_the_profile_command_that_init_writes_profiles_one_case(repo, tmp_path, monkeypatch, harness):
+    monkeypatch.setenv("PYTEST_PLUGINS", "pytest_benchmark.plugin")
+    files = {"suite/test_speed.py": CASES_TEST + TWO_CASES, "suite/conftest.py": CONFTEST}
+    case = Result(benchmark="suite/test_speed.py::test_case", params={"kind": "a b"})
+    if harness == "asv":
+        files = asv_files(environment_type=f"existing:{bare_python(tmp_path / 'python')}")
+        files["benchmarks/suite/speed.py"] = CASES_SUITE + TWO_CASES
+        case = Result(benchmark="speed.time_case", params={"kind": "'a b'"})
+    repo.commit(files=files)
+    repo.run("init", "--setup", "mkdir -p .benchpages-env/Scripts && touch .benchpages-env/Scripts/activate")
+    with open_project(repo.path) as project, open_meter(project, MeasureOptions()) as meter:
+        commit = meter.commits.resolve("HEAD")
+        env = meter.measure(commit)[0].run.env if harness == "asv" else {}
+        [profile] = meter.profile(commit, case, env)
+    assert {function.name for function in profile.functions} & {"wanted", "other"} == {"wanted"}
 
 
 def test_asv_builds_each_commit_in_an_environment_of_its_own_outside_the_work_tree(repo, tmp_path):

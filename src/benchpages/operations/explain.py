@@ -77,9 +77,7 @@ def measure_and_explain(meter: Meter, base: str, head: str, factor: float | None
     sides, profiler = (meter.commits.resolve(base), meter.commits.resolve(head)), Profiler(meter)
     has_command = bool(meter.project.settings.run.profile)
     if not has_command:
-        log.warning(
-            "[run] has no `profile`, so only the profiles that the harness leaves itself can be used."
-        )
+        log.info("[run] has no `profile`, so the profiles that the harness leaves itself will be used.")
     found = Contest(meter, sides, factor, use_stats=True, observe=profiler.observe).compare()
     found.require_common_ground()
     explained = profiler.explain(sides, found.rows, MOST_PROFILED)

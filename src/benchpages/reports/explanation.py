@@ -1,5 +1,6 @@
 """What `explain` found, as text, Markdown or JSON."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -17,6 +18,8 @@ from benchpages.units import DECIMAL_BYTES, readable
 _MOST_GAINS, _MOST_LOSSES = 10, 3
 # A function is listed if it moved by this share of the benchmark's value, or of the largest move.
 _LEAST_OF_VALUE, _LEAST_OF_LARGEST = 0.005, 0.1
+# Scaling two profiles leaves a difference of this share between costs that are equal.
+_ROUNDING = 1e-7
 _FIGURES = ["Gained", "Before", "After"]
 # A saved report is not trusted to be brief.
 _MOST_SERIES, _LONGEST_NAME, _LONGEST_GAIN = 6, 160, 30
@@ -124,7 +127,8 @@ def _rows(explained: Explained) -> list[list[str]]:
 
 def _figures(functions: list[FunctionChange], unit: str) -> list[str]:
     before, after = sum(one.before for one in functions), sum(one.after for one in functions)
-    return [gain_text(after - before, unit), readable(before, unit), readable(after, unit)]
+    gain = 0 if math.isclose(before, after, rel_tol=_ROUNDING) else after - before
+    return [gain_text(gain, unit), readable(before, unit), readable(after, unit)]
 
 
 def _as_text(explanation: Explanation) -> str:
