@@ -34,6 +34,10 @@ export function seriesLink(series, table, { place = table.label, sha, remark } =
 
 export const changeText = ({ text, state }) => (state === "unconfirmed" ? `${text}?` : text);
 
+/** Of a regression that was partly undone. */
+export const backToText = ({ backTo }, unit) =>
+  backTo !== undefined && `later back to ${readable(backTo, unit)}`;
+
 export function changePill(change) {
   const kind = { open: change.verdict, unconfirmed: "unconfirmed" }[change.state] ?? "";
   return el(`span.pill.${kind}`, { title: change.state }, changeText(change));

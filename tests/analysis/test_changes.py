@@ -3,6 +3,7 @@
 import pytest
 from support.histories import FAILS, analysed, found, noisy, sha, stepped
 
+from benchpages.analysis.events import worst_first
 from benchpages.config.rules import Accept, BenchmarkRule, Break
 from benchpages.config.settings import Settings
 
@@ -96,6 +97,22 @@ def test_a_regression_that_was_undone_is_recovered():
 
 def test_a_regression_that_was_half_undone_stays_open():
     assert analysed({"a": noisy([1] * 15 + [2] * 15 + [1.2] * 15)}).changes[0].state == "open"
+
+
+def test_a_regression_that_was_mostly_undone_ranks_by_what_is_left():
+    series = {"mended": noisy([1] * 10 + [13] * 10 + [1.2] * 25), "stays": noisy([1] * 30 + [2] * 15)}
+    changes = sorted(analysed(series).changes, key=worst_first)
+    assert [(one.series.benchmark, one.state, one.back_to) for one in changes] == [
+        ("stays", "open", None),
+        ("mended", "open", pytest.approx(1.2, rel=0.03)),
+        ("mended", "open", None),
+    ]
+
+
+def test_nothing_after_a_break_undoes_a_part_of_a_regression():
+    series = {"a": noisy([1] * 10 + [13] * 10 + [9] * 10 + [2] * 10)}
+    changes = analysed(series, Settings(breaks=(Break(commit=sha(20)),))).changes
+    assert [(one.verdict, one.back_to) for one in changes] == [("regression", None), ("improvement", None)]
 
 
 def test_no_change_is_reported_across_a_break():

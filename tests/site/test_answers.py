@@ -125,7 +125,7 @@ def test_no_name_or_figure_is_cut_off(tangle, visit):
         for address in ("index.html", "changes.html#state=all", "compare.html#base=v2&head=v3"):
             page = user.open(address)
             assert "1,000 ops/s → 780 ops/s" in user.unfold().inner_text("main")
-            assert page.eval_on_selector_all(".name b, .figure, .delta, .heads > *", cut) == []
+            assert page.eval_on_selector_all(".name b, .figure, .delta, .remarks, .heads > *", cut) == []
             assert page.evaluate("document.documentElement.scrollWidth") <= width
 
 
@@ -174,3 +174,17 @@ def test_a_card_names_its_release_and_reads_alike_on_the_overview_and_the_change
         assert user.texts(".event .tag, .event .figure") == ["v2", "12.3 s → 139 s"]
     # One commit follows v3, and no level can have moved in one.
     assert "Whole suite since v2" in user.text
+
+
+def test_a_regression_that_was_mostly_undone_says_so_and_does_not_lead(repo, tmp_path, visit):
+    commits = repo.commits(16)
+    repo.push_history(commits, {"mended": [1] * 4 + [13] * 4 + [1.25] * 8, "stays": [1] * 12 + [2] * 4})
+    user, left = visit(published(repo, commits, tmp_path / "site"), width=360), "later back to 1.25 s"
+    for address in ("changes.html#sort=size", "index.html#sort=worst"):
+        user.open(address)
+        assert user.texts(".event b") == ["stays", "mended"]
+        assert user.texts(".event :is(.pill, .remarks)")[2:] == ["13× slower", left]
+    assert [text.endswith("partly undone") for text in user.texts(".trouble small")] == [False, True]
+    user.click(user.page.locator(".event .name").last)
+    assert left in user.page.inner_text(".tooltip.pinned")
+    assert left in repo.run("changes").out

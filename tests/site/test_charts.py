@@ -2,8 +2,9 @@
 
 import csv
 import re
+from xml.etree import ElementTree
 
-from support.sites import published, store
+from support.sites import configure, published, store
 from support.tangle import UNIT
 
 
@@ -97,7 +98,11 @@ def test_a_skip_cuts_no_line_a_label_clears_its_point_and_binary_sizes_have_roun
         for size in sizes
     ]
     store(repo, [{"commit": sha, "results": [one]} for sha, one in zip(commits, results, strict=True)])
-    user = visit(published(repo, commits, tmp_path / "site"), width=360)
+    configure(repo, '[[board]]\ntitle = "B"\n[[board.chart]]\nbenchmarks = "a"\n')
+    site = published(repo, commits, tmp_path / "site")
+    picture = ElementTree.parse(site.folder / "boards/b/a.svg")
+    assert picture.find("{*}path[@class='line c0']").get("d").count("M") == 1
+    user = visit(site, width=360)
     page = user.open("benchmark.html", {"name": "a", "commit": commits[6]})
     assert page.locator(".mark-line path").count() == 1
     assert axis_labels(user, 1)[-1] == "1 GiB"

@@ -150,6 +150,10 @@ def test_gains_are_orange_and_losses_blue_on_an_accessible_page(profiled, visit,
     assert user.texts(".functions .pill") == ["+6 ms", "+1 ms", "-2 ms"]
     assert user.serious_findings() == []
     assert page.evaluate("document.documentElement.scrollWidth") <= width
+    place = "document.querySelector('canvas').getBoundingClientRect().top + scrollY"
+    before = page.evaluate(place)
+    page.click(".flames canvas", position={"x": 20, "y": 55})
+    assert (user.settle().evaluate(place), "zoom" in user.state) == (before, True)
 
 
 def test_a_profile_that_is_not_kept_offers_the_nearest_and_the_command(profiled, visit):

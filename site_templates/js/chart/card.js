@@ -116,7 +116,7 @@ function figures({ series, points }) {
               el("small.optional", `${change.state} `),
             changePill(change),
           ]
-        : el("span.muted", "none"),
+        : el("span.muted", series.noise === null ? "–" : "none"),
     ),
     el("td.figure.optional", series.noise ? shareText(series.noise, "±") : series.noise === 0 ? "none" : "–"),
     el(

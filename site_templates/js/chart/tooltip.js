@@ -4,7 +4,7 @@ import { flameGraphUrl, loadProfiled } from "../data/profiles.js";
 import { FAILED } from "../data/tiles.js";
 import { el } from "../dom.js";
 import { counted, day, dayAndTime, joined, readable, shortHash } from "../format.js";
-import { changePill, link, pointText, tagPills } from "../parts.js";
+import { backToText, changePill, link, pointText, tagPills } from "../parts.js";
 import { signedChange } from "../ratios.js";
 import { commitUrl, compareUrl, suspectsUrl, webUrl } from "../site.js";
 import { beginsAt } from "./runs.js";
@@ -40,6 +40,7 @@ export function describePoint(catalog, { line, point }, isPinned, lines) {
         joined(
           change.idle && "with no new commit",
           change.state,
+          backToText(change, series.unit),
           change.state !== "unconfirmed" && `confidence ${change.confidence.toFixed(2)}`,
         ),
       ),

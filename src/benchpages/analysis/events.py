@@ -16,11 +16,12 @@ _HALF_A_DAY = 12 * 3600
 
 
 def worst_first(change: Change) -> tuple[bool, bool, bool, float, int, int]:
+    """A regression that was partly undone ranks by what is left of it."""
     return (
         change.verdict != "regression",
         change.state != "open",
         change.ended,
-        -change.size,
+        -change.size_left,
         change.table,
         change.row,
     )

@@ -79,10 +79,20 @@ class Change:
     # A run of each side, where both recorded versions; and what differs between them.
     runs: RunPair | None = None
     packages: tuple[PackageChange, ...] = ()
+    # Of a regression that later changes partly undid: the best level that one of them led to.
+    back_to: float | None = None
 
     @property
     def size(self) -> float:
         return size_of(self.ratio)
+
+    @property
+    def size_left(self) -> float:
+        """Its size, less what later changes undid."""
+        if self.back_to is None:
+            return self.size
+        is_still_worse = (self.back_to > self.before) == (self.after > self.before)
+        return size_of(ratio_of(self.before, self.back_to)) if is_still_worse else 0.0
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """Which steps between fitted levels are believed, and which commits they may be at."""
 
 import math
+from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import NamedTuple
@@ -92,12 +93,23 @@ def is_undone(fit: Fit, reading: Reading, step: Step) -> bool:
     """Whether a later, comparable level is back to within the threshold, and more than half way."""
     levels, old, new = fit.levels, reading.heights[step.old], reading.heights[step.new]
     back = min(old + fit.thresholds[levels.rows[step.new]], (old + new) / 2)
-    for later in range(step.new + 1, len(levels.heights)):
-        if levels.points.opens[levels.bounds[later]]:
-            break
-        if reading.heights[later] <= back:
-            return True
-    return False
+    return any(reading.heights[later] <= back for later in _later_levels(fit, step))
+
+
+def later_steps(fit: Fit, reading: Reading, step: Step) -> list[Step]:
+    """The believed steps of the same series after this one, up to a break or a change of hardware."""
+    later = _later_levels(fit, step)
+    start, stop = (
+        bisect_left(reading.steps, end, key=lambda one: one.new) for end in (later.start, later.stop)
+    )
+    return reading.steps[start:stop]
+
+
+def _later_levels(fit: Fit, step: Step) -> range:
+    levels, stop = fit.levels, step.new + 1
+    while stop < len(levels.heights) and not levels.points.opens[levels.bounds[stop]]:
+        stop += 1
+    return range(step.new + 1, stop)
 
 
 def stands_out(moves: Floats) -> Mask:

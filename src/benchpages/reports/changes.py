@@ -37,6 +37,7 @@ _JSON_KEYS = (
     "gradual",
     "ended",
     "other_runners",
+    "back_to",
 )
 _FIGURES = ["Before", "After", "Change", "Confidence"]
 _OPEN, _ENDED = "Open regressions", "Regressions in series that are no longer measured"
@@ -190,9 +191,11 @@ def _remarks(event: Event) -> list[str]:
     return [remark for remark in (where, event.note) if remark]
 
 
-def _own_suspects(change: Change, event: Event | None) -> str:
-    """An aside for a change whose suspects differ from its event's, or that the runner may explain."""
+def _asides(change: Change, event: Event | None) -> str:
+    """For a change whose suspects differ from its event's, or that is partly undone or may be the runner."""
     asides = [OTHER_RUNNERS] if change.other_runners else []
+    if change.back_to is not None:
+        asides.insert(0, f"later back to {value_text(change.back_to, change.shown_unit or change.unit)}")
     if event and _span(change) != _span(event):
         asides.insert(0, f"{'over' if change.gradual else 'within'} {_span(change)}")
     return f" ({'; '.join(asides)})" if asides else ""
@@ -260,7 +263,7 @@ def _lines(
         before, after, size, confidence = _figures(change)
         verdict, aside = (_verdict(change), f"confidence {confidence}") if event else _unconfirmed(change)
         cells.append(
-            [verdict, size, before, "->", after, aside, names(change.series) + _own_suspects(change, event)]
+            [verdict, size, before, "->", after, aside, names(change.series) + _asides(change, event)]
         )
     yield from columns(cells, right=(1, 2, 4), indent="  ")
     if rest := changes[len(cells) :]:
@@ -300,7 +303,7 @@ def _table(
         [
             markdown.link(markdown.code(names(one.series)), site_url and series_url(site_url, one.series)),
             *map(markdown.escape, _figures(one)),
-            _verdict(one) + _own_suspects(one, event) if event else " ".join(_unconfirmed(one)),
+            _verdict(one) + _asides(one, event) if event else " ".join(_unconfirmed(one)),
         ]
         for one in changes[:limit]
     ]

@@ -2,7 +2,7 @@
 import { labelFor, varying } from "../../chart/dimensions.js";
 import { el, groupBy } from "../../dom.js";
 import { counted, day, joined, readable, shortHash, whole } from "../../format.js";
-import { changePill, fold, milestoneIcon, paged } from "../../parts.js";
+import { backToText, changePill, fold, milestoneIcon, paged } from "../../parts.js";
 import { commitUrl, pageUrl } from "../../site.js";
 
 export function changeList(catalog, { shown, dimensions }) {
@@ -28,7 +28,11 @@ export function changeList(catalog, { shown, dimensions }) {
         change.idle?.[1],
       ),
       el("span.figure", `${readable(change.before, series.unit)} → ${readable(change.after, series.unit)}`),
-      el("span.delta", changePill(change), el("small", change.state !== "open" && change.state)),
+      el(
+        "span.delta",
+        changePill(change),
+        el("small", joined(change.state !== "open" && change.state, backToText(change, series.unit))),
+      ),
     );
   const breakRow = ([[at, reason], ...others]) =>
     el(

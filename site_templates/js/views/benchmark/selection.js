@@ -74,7 +74,10 @@ function narrowing(shown, dimensions, filters) {
   if (!free.length) return null;
   const isOpen = ({ state: kind, verdict }) => kind === "open" && verdict === "regression";
   const trouble = ({ changes, latest }) =>
-    Math.max(latest === null ? -1 : 0, ...changes.filter(isOpen).map(sizeOf));
+    Math.max(
+      latest === null ? -1 : 0,
+      ...changes.filter(isOpen).map((change) => change.sizeLeft ?? sizeOf(change)),
+    );
   const notable = shown.toSorted((a, b) => trouble(b) - trouble(a));
   // The dimension with the most values that still fit is left for the lines.
   const worth = ({ key }) => (distinct(shown, [key]) <= most ? distinct(shown, [key]) : 0);

@@ -3,7 +3,15 @@ import { ignoreMissing } from "../../data/load.js";
 import { loadRow, OK } from "../../data/tiles.js";
 import { el, fill, whenSeen } from "../../dom.js";
 import { joined, readable } from "../../format.js";
-import { changePill, MILESTONES, milestoneIcon, seriesLink, sparkline, sparkPath } from "../../parts.js";
+import {
+  backToText,
+  changePill,
+  MILESTONES,
+  milestoneIcon,
+  seriesLink,
+  sparkline,
+  sparkPath,
+} from "../../parts.js";
 
 const POINTS_AROUND = 30;
 // The least range of a small chart, as a share of its largest value, so that jitter looks flat.
@@ -37,12 +45,15 @@ export function changeRow(catalog, change, { latestStart, remark } = {}) {
     name,
     chart,
     el("span.figure", `${readable(change.before, change.unit)} → ${readable(change.after, change.unit)}`),
+    el("span.delta", changePill(change)),
     el(
-      "span.delta",
-      changePill(change),
-      el(
-        "small",
-        joined(state, change.gradual && "gradual", change.otherRunners && "may be the runner", suspects),
+      "small.remarks",
+      joined(
+        state,
+        backToText(change, change.unit),
+        change.gradual && "gradual",
+        change.otherRunners && "may be the runner",
+        suspects,
       ),
     ),
   );

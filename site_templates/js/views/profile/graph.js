@@ -55,10 +55,15 @@ export class FlameGraph {
     this.#scene = { ...last, frames, width, rows, zoomed, largestChange, matching, unit };
     this.#scroller.firstChild.style.height = `${rows.length * ROW_HEIGHT}px`;
     this.#count.textContent = counted(frames.length - 1, "frame");
-    const zoomOut = { type: "button", "data-key": "out", onclick: () => [this.focus(), zoomTo(null)] };
+    // Always there: if it came with the first zoom, it would push the graph from under a finger.
+    const zoomOut = {
+      type: "button",
+      disabled: !zoomed.parent,
+      "data-key": "out",
+      onclick: () => [this.focus(), zoomTo(null)],
+    };
     refill(
       this.#tools,
-      zoomed.parent && el("button", zoomOut, "Zoom out"),
       el("span.label", "Widths"),
       tabs(
         "Widths",
@@ -66,6 +71,7 @@ export class FlameGraph {
         [...WIDTHS].map(([value, [label]]) => [value, label]),
         width,
       ),
+      el("button", zoomOut, "Zoom out"),
     );
     const isSame = last.zoomed === zoomed && last.matching === matching;
     this.#moveTo(isSame ? last.selected : zoomed.parent && last.zoomed !== zoomed ? zoomed : this.#notable());

@@ -56,6 +56,11 @@ def step_of(history: History, change: Change, unconfirmed: bool) -> dict[str, ob
         "gradual": change.gradual,
         "otherRunners": change.other_runners,
         **({"idle": change.idle} if change.idle else {}),
+        **(
+            {}
+            if change.back_to is None
+            else {"backTo": change.back_to, "sizeLeft": rounded(min(change.size_left, 99))}
+        ),
     }
 
 

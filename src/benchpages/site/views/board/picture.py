@@ -84,7 +84,8 @@ def picture_of(history: History, analysis: Analysis, chart: Chart) -> Picture:
 
 def _history(picture: Picture, history: History, lines: list[Line]) -> None:
     commits = np.unique(np.concatenate([line.commits for line in lines]))[-COMMITS:]
-    shown = [line.commits >= commits[0] if len(commits) else line.failed for line in lines]
+    # A skipped point is left out, so that only a failure cuts a line.
+    shown = [np.isin(line.commits, commits) & (line.failed | ~np.isnan(line.values)) for line in lines]
     values = np.concatenate([line.values[kept] for line, kept in zip(lines, shown, strict=True)])
     if (values := values[~np.isnan(values)]).size:
         low, high = float(values.min()), float(values.max())
@@ -105,7 +106,9 @@ def _history(picture: Picture, history: History, lines: list[Line]) -> None:
                 (_path(xs.tolist(), ys.tolist(), line.epochs[kept].tolist()), _style("line", number))
             )
         first, last = (wording.day(history.commits[index].date) for index in commits[[0, -1]])
-        picture.write(PLOT_LEFT, picture.height, f"{first} (log scale)" if is_log else first, "muted")
+        picture.write(PLOT_LEFT, picture.height, first, "muted")
+        if is_log:
+            picture.write(MARGIN, picture.height, "log scale", "muted")
         picture.write(WIDTH - MARGIN, picture.height, last, "muted end")
     _legend(picture, lines)
 

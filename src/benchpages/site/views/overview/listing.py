@@ -150,9 +150,10 @@ class _Facts:
         if not (found := [self._open[member] for member in members if member in self._open]):
             return "", "", None
         rank, worst = min(found)
+        since = f"since {wording.day(worst.idle[1] if worst.idle else worst.commit.date)}"
         return (
             ratios.ratio_in_words(worst.ratio, True, worst.unit),
-            f"since {wording.day(worst.idle[1] if worst.idle else worst.commit.date)}",
+            since if worst.back_to is None else f"{since}, partly undone",
             rank,
         )
 
