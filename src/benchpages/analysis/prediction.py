@@ -97,10 +97,10 @@ class Predictor:
         young, passes = self._count < YOUNG, np.abs(rise) > fit.thresholds + 1e-6
 
         believed = passes & (np.abs(rise) > assumed) & (young | (chance * shares < FALSE_ALARMS))
-        # The correction alone proves nothing where the series stood still, or the runner is of a new kind.
+        # The correction alone proves nothing where the series stood still.
         lately = median(seen.logs[:, self._window][:, -LATELY:])
         still = np.abs(middle + hardware[:, 0] - lately) < fit.thresholds / 2
-        believed &= ~still & (~new_state | (as_measured * np.sign(rise) > fit.thresholds))
+        believed &= ~still
         believed = np.where(foreign, stands_out(np.where(foreign, as_measured, np.nan)), believed)
 
         doubted = passes & (young | self._is_suspicious(rise, chance, shares)) & ~(still & new_state)
