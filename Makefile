@@ -13,7 +13,6 @@ demo: .venv/installed
 	$(BIN)/benchpages demo
 
 test: lint docs
-	$(BIN)/python -m compileall -q src
 	$(BIN)/pytest -n auto --dist worksteal
 
 lint: .venv/installed-dev .tools/installed
@@ -44,4 +43,6 @@ $(BIN)/python:
 	sh tests/install-tools.sh
 	touch $@
 
+# uv leaves packages uncompiled. With this variable, every process of the tests would compile them again.
+unexport PYTHONDONTWRITEBYTECODE
 export PATH := $(PATH):$(CURDIR)/.tools/bin

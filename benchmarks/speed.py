@@ -147,7 +147,7 @@ def million(bench):
         trees.append(git(workload.remote, "rev-parse", "gh-pages^{tree}"))
     if trees[0] != trees[1]:
         sys.exit("The site that was brought up to date differs from the one built afresh.")
-    ratio("as fast as asv", asv, bench.publish(workload, params), 15)
+    ratio("as fast as asv", asv, bench.publish(workload, params), 35)
 
 
 def history(bench):
@@ -167,7 +167,7 @@ def history(bench):
         return workload.project
 
     ratio("as fast as asv's publish", asv, bench.measure("import", params, pushing, empty_store), 2)
-    ratio("as fast as asv", asv, bench.publish(workload, params), 8)
+    ratio("as fast as asv", asv, bench.publish(workload, params), 12)
 
 
 def ten_million(bench):
