@@ -7,19 +7,24 @@ install = { $(UV) --version || $(BIN)/python -m pip install --quiet --no-deps --
 	$(UV) pip install --quiet --python $(BIN)/python --editable $(1) || \
 	$(BIN)/python -m pip install --quiet --editable $(1)
 
-.PHONY: demo test lint docs bench
+.PHONY: demo test lint lint-python lint-scripts docs bench
 
 demo: .venv/installed
 	$(BIN)/benchpages demo
 
-test: lint docs
+test:
+	$(MAKE) --jobs 2 lint docs
 	$(BIN)/pytest -n auto --dist worksteal
 
-lint: .venv/installed-dev .tools/installed
+lint: lint-scripts lint-python
+
+lint-python: .venv/installed-dev
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+lint-scripts: .tools/installed
 	npm run --silent lint
 
 docs: .venv/installed-dev

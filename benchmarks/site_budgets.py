@@ -25,6 +25,7 @@ from speed import RESULTS, forget_ci, new_run, run
 
 from benchpages.profiles.reading import read_profile
 
+BROWSERS = "chromium", "google-chrome", "chromium-headless-shell"
 FIRST = "module0.Suite0.time_case0"
 BOARD = '[[board]]\ntitle = "Ten"\n' + "".join(
     f'[[board.chart]]\nbenchmarks = "*.time_case{number}"\n' for number in range(0, 1000, 100)
@@ -209,7 +210,7 @@ def main():
     output = options.output
     forget_ci()
     with sync_playwright() as playwright, TemporaryDirectory() as scratch:
-        path = shutil.which("chromium") or shutil.which("google-chrome")
+        path = next(filter(None, map(shutil.which, BROWSERS)), None)
         budgets = Budgets(playwright.chromium.launch(executable_path=path), Path(scratch))
         for name in options.cases or cases:
             cases[name](budgets)

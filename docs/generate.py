@@ -7,9 +7,8 @@ from pathlib import Path
 from typing import get_type_hints
 
 import msgspec
-import typer.main
 
-from benchpages.cli.app import app
+from benchpages.cli.app import command_tree
 from benchpages.config.settings import Settings
 from benchpages.store.codec import RunFileContent
 
@@ -75,7 +74,7 @@ def option_rows(command):
 
 
 def commands():
-    found = typer.main.get_command(app).commands
+    found = command_tree.commands
     # `check` has no options of its own.
     shared = option_rows(found["check"])
     yield table(["option", "meaning"], shared)

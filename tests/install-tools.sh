@@ -14,9 +14,9 @@ debian_package() {
 has npm || debian_package npm
 npm install --no-package-lock --no-audit --no-fund --loglevel=error
 
-if ! has chromium && ! has google-chrome; then
+if ! has chromium-headless-shell && ! has chromium && ! has google-chrome; then
     # Ubuntu's package is only a stub for a snap.
-    { grep -qs '^ID=debian' /etc/os-release && debian_package chromium; } ||
+    { grep -qs '^ID=debian' /etc/os-release && debian_package chromium-headless-shell; } ||
         .venv/bin/playwright install --with-deps chromium
 fi
 

@@ -8,10 +8,9 @@ import sys
 from pathlib import Path
 
 import pytest
-import typer.main
 from support.asv_files import write_catalog, write_run
 
-from benchpages.cli.app import app
+from benchpages.cli.app import command_tree
 from benchpages.config.loading import load_config
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -43,7 +42,7 @@ def test_the_generated_files_are_current():
 
 @every_page
 def test_every_command_and_flag_that_is_named_exists(page):
-    known = typer.main.get_command(app).commands
+    known = command_tree.commands
     inline = re.findall(r"`benchpages ([a-z][^`]*)`", page.read_text(encoding="utf-8"))
     for name, *words in [*commands(page), *map(str.split, inline)]:
         flags = {

@@ -12,13 +12,15 @@ from urllib.parse import parse_qsl, urlencode, urlsplit
 from playwright.sync_api import sync_playwright
 
 AXE = Path(__file__).parents[2] / "node_modules/axe-core/axe.min.js"
+# The shell has no windows to make, so it opens a page for much less.
+BROWSERS = ("chromium-headless-shell", "chromium", "google-chrome")
 
 
 @contextmanager
 def chromium():
     """The one on PATH, else Playwright's own."""
     with sync_playwright() as playwright:
-        path = shutil.which("chromium") or shutil.which("google-chrome")
+        path = next(filter(None, map(shutil.which, BROWSERS)), None)
         yield playwright.chromium.launch(executable_path=path)
 
 

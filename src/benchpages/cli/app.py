@@ -76,3 +76,7 @@ def _benchpages(
 
     Exit status: 0 done, 1 a gate tripped, 2 bad input or usage, 3 git, the remote or the system failed.
     """
+
+
+# Calling `app` would read every command's signature again each time.
+command_tree = typer.main.get_command(app)

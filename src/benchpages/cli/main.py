@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from benchpages.ci.runner import trusted_workspace
-from benchpages.cli.app import app
+from benchpages.cli.app import command_tree
 from benchpages.cli.output import show_messages
 from benchpages.errors import BenchpagesError
 
@@ -22,7 +22,7 @@ def run(arguments: Sequence[str]) -> int:
     show_messages()
     try:
         with trusted_workspace():
-            app(list(arguments), prog_name="benchpages")
+            command_tree(list(arguments), prog_name="benchpages")
     except SystemExit as stop:
         return int(stop.code or 0)
     except BenchpagesError as error:
