@@ -49,7 +49,7 @@ def contest(
         measure=measure_suite,
         committed=str,
         benchmarks=Benchmarks(),
-        project=SimpleNamespace(settings=Settings()),
+        project=SimpleNamespace(settings=Settings(), packages=SimpleNamespace(between=lambda *_: ())),
         commits=SimpleNamespace(title=str),
         harness=SimpleNamespace(narrowed=lambda _benchmarks, names: Benchmarks(exact_names(names))),
     )

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
 from benchpages.model import COMMIT_PATTERN
@@ -60,6 +61,10 @@ class Listing:
     attachments: dict[str, list[str]] = field(default_factory=dict)
     definitions: list[str] = field(default_factory=list)
     foreign: list[str] = field(default_factory=list)
+
+    @cached_property
+    def commits(self) -> frozenset[str]:
+        return frozenset(run.commit for run in self.runs)
 
     def attached_to(self, run_file: str) -> list[str]:
         return [

@@ -49,9 +49,9 @@ class Store:
         return self._listing[1]
 
     @property
-    def commits(self) -> set[str]:
+    def commits(self) -> frozenset[str]:
         """The commits that have runs."""
-        return {run.commit for run in self.listing.runs}
+        return self.listing.commits
 
     def runs_of(self, commits: Iterable[str]) -> list[RunFile]:
         wanted = set(commits)
