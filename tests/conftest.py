@@ -33,3 +33,18 @@ def _bare_environment():
 def repo(tmp_path):
     """A project with no commits yet, and its remote."""
     return Repo.create(tmp_path)
+
+
+@pytest.fixture
+def calls(tmp_path, monkeypatch):
+    """A function that gives the lines which commands have logged since it was last asked."""
+    path = tmp_path / "calls.log"
+    path.touch()
+    monkeypatch.setenv("CALLS", str(path))
+
+    def new_lines():
+        lines = path.read_text().splitlines()
+        path.write_text("")
+        return lines
+
+    return new_lines
