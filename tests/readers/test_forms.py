@@ -238,3 +238,14 @@ def test_llama_benchs_own_csv_and_json_give_the_same_series():
     found = values(DATA / "llama-bench.csv")
     assert found["tiny(test=pp8, n_threads=1) throughput"] == pytest.approx(8113.497166)
     assert found.keys() == values(DATA / "llama-bench.jsonl").keys()
+
+
+@pytest.mark.parametrize("respell", [str.upper, lambda header: header.replace("_", " ").title()])
+def test_llama_benchs_figures_are_no_params_under_respelt_titles(respell):
+    header, rows = text_of("llama-bench.csv").split("\n", 1)
+    assert values(f"{respell(header)}\n{rows}", "out.csv") == values(DATA / "llama-bench.csv")
+
+
+def test_perf_stat_loses_no_row_whose_cells_are_padded():
+    padded = text_of("perf-stat.csv").replace("49,,page-faults,", " 49 ,, page-faults ,")
+    assert values(padded, "perf-stat.csv") == values(DATA / "perf-stat.csv")

@@ -88,8 +88,13 @@ def _result(test: _Test, settings: dict[str, str], differing: set[str]) -> Resul
 def _entries(source: Source) -> list[Any]:
     if source.first_item().keys() >= set(_KEYS):
         return list(source.document)
-    table = table_with(source, *_KEYS)
-    return [row for _line, row in table.records(*_KEYS)] if table else source.records(*_KEYS)
+    if not (table := table_with(source, *_KEYS)):
+        return source.records(*_KEYS)
+    # The titles tell figures from settings, so all are spelt as llama-bench does.
+    return [
+        {title.lower().replace(" ", "_"): cell for title, cell in row.items()}
+        for _line, row in table.records(*_KEYS)
+    ]
 
 
 def _recognises(source: Source) -> bool:

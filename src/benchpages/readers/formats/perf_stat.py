@@ -55,7 +55,8 @@ def _counts(source: Source) -> Iterator[_Count]:
         if not _PARTS.isdisjoint(record):
             raise source.error(_IN_PARTS)
         yield convert(record, _Count)
-    for number, line in enumerate(source.plain_text.split("\n"), 1):
+    for number, padded in enumerate(source.plain_text.split("\n"), 1):
+        line = "".join(part.strip(" \xa0") for part in re.split(r"([,;|\t])", padded))
         if row := _ROW.match(line):
             variance = float(row["variance"].replace(",", ".")) if row["variance"] else None
             yield _Count(row["event"], row["value"], row["unit"], variance)
