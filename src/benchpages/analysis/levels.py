@@ -12,8 +12,9 @@ from benchpages.analysis.robust import Floats, Ints, Mask
 GRID_STEP = 0.7
 # A series that would need more heights than this gets a coarser grid, which keeps the cost linear.
 MAX_HEIGHTS = 200
-# Rows are solved together up to this many cells: 16 MB.
-_BATCH_CELLS = 2**23
+# Rows are solved together up to this many cells: 16 MB. But each batch walks the whole history, so a long one
+# still gets this many rows a batch, or its cost would grow with the square of its length.
+_BATCH_CELLS, _LEAST_BATCH = 2**23, 40
 # Costs are summed in 16 bits, in units of 1/32, which is three times as quick as in floats. Taking off the
 # least sum after each stretch of columns keeps them in range, and leaves room for a price that is never paid.
 _UNITS, _STRETCH, _NEVER = 32, 64, 500
@@ -82,7 +83,8 @@ def best_levels(
     pending = np.argsort(-sizes, kind="stable")
     while len(pending):
         size = sizes[pending[0]]
-        rows, pending = np.split(pending, [max(_BATCH_CELLS // (size * max(logs.shape[1], size)), 1)])
+        batch = max(_BATCH_CELLS // (size * max(logs.shape[1], size)), _LEAST_BATCH)
+        rows, pending = np.split(pending, [batch])
         heights = grid[rows, :size]
         costs = noise.cost(rows[:, None, None], heights[:, :, None] - heights[:, None, :])
         path = _cheapest_path(costs, cells[rows], weights[rows], prices[rows])
