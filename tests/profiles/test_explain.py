@@ -111,6 +111,17 @@ def test_profiles_join_stored_runs_and_follow_a_rename(repo):
     assert functions(found)[0] == ("parse", 0.4, 0.6)
 
 
+def test_profiles_join_stored_runs_beside_a_folder_of_many_commits(repo):
+    commits = repo.commits(2)
+    for commit in commits:
+        write_results(repo.path / "results" / f"{commit}.json", {"a": 1}, commit=commit)
+    repo.run("push-results")
+    for commit, stacks in zip(commits, (BEFORE, AFTER), strict=True):
+        repo.run("push-results", "--commit", commit, "--profile", f"a={profile_file(repo, stacks, 'a.txt')}")
+    [found] = explained(repo, commits)
+    assert functions(found)[0] == ("parse", 0.4, 0.6)
+
+
 @pytest.mark.parametrize(
     ("flag", "cause"),
     [

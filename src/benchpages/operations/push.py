@@ -38,6 +38,9 @@ def push_results(
     if not named:
         return push_submissions(project, submissions, commit=commit, attach=attach, dry_run=dry_run)
     listed = list(submissions)
+    # asv's folder keeps every commit's results, so there --commit says whose profile this is.
+    if commit and not (paths or attach) and len({submission.run.commit for submission in listed} - {""}) > 1:
+        return _push_to_stored_runs(project, named, options, commit, dry_run)
     given = given_profiles(named, [submission.run for submission in listed])
     return push_submissions(project, listed, commit=commit, attach=attach, profiles=given, dry_run=dry_run)
 
