@@ -170,7 +170,8 @@ def flames(budgets):
 def _stacks(chance):
     """One tree of 50,000 frames and 5,000 functions, whose weights are left to `chance`."""
     shape, paths = random.Random(0), ["main"]
-    for number in range(50_000):
+    # A few paths are drawn twice, so some more are drawn.
+    for number in range(50_050):
         function = number % 5000
         paths.append(f"{shape.choice(paths)};function_{function} (lib/module_{function // 25}.py:1)")
     return "".join(f"{path} {int(chance.paretovariate(1.5))}\n" for path in paths)

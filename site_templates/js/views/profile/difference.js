@@ -20,15 +20,14 @@ export function difference(before, after) {
   const functionOf = (one) => {
     const key = keyOf(one);
     if (!functions.has(key))
-      functions.set(key, { name: one[0], file: one[1], number: functions.size, own: [0, 0] });
+      functions.set(key, { name: one[0], file: one[1], frameUnder: new Map(), own: [0, 0] });
     return functions.get(key);
   };
   const frames = [newFrame(null, { name: "all", file: "" })];
-  const known = new Map();
   const childOf = (parent, called) => {
-    const key = called.number * 2 ** 24 + parent;
-    if (!known.has(key)) known.set(key, frames.push(newFrame(frames[parent], called)) - 1);
-    return known.get(key);
+    const known = called.frameUnder;
+    if (!known.has(parent)) known.set(parent, frames.push(newFrame(frames[parent], called)) - 1);
+    return known.get(parent);
   };
   [before, after].forEach(({ profile, cost }, side) => {
     const own = named[side].map(functionOf);
@@ -56,6 +55,10 @@ function newFrame(parent, called) {
     children: [],
     own: [0, 0],
     total: [0, 0],
+    // Set once it is laid out. A field that is added later makes every frame slower to read.
+    width: NaN,
+    start: NaN,
+    id: NaN,
   };
   parent?.children.push(frame);
   return frame;
