@@ -1,5 +1,6 @@
 """Runs and their results, as readers make them and the store keeps them."""
 
+from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
 from msgspec import Struct
@@ -163,3 +164,8 @@ class Series(NamedTuple):
     def as_json(self) -> dict[str, object]:
         """The five keys that every JSON output has."""
         return self._asdict() | {"params": dict(self.params), "env": dict(self.env)}
+
+
+def commits_of(runs: Iterable[RunHeader]) -> set[str]:
+    """Those that the runs name. A harness's file often names none."""
+    return {run.commit for run in runs} - {""}

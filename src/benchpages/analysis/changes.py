@@ -26,7 +26,7 @@ from benchpages.analysis.fit import Fit
 from benchpages.analysis.packages import PackageLists, package_changes
 from benchpages.analysis.policy import Policy
 from benchpages.analysis.robust import one_thread
-from benchpages.analysis.steps import CONFIRMING_POINTS, Step, hardware_seams, is_undone, later_steps
+from benchpages.analysis.steps import CONFIRMING_POINTS, Step, hardware_seams, is_undone, partly_undone_to
 from benchpages.analysis.study import estimators
 from benchpages.analysis.timelines import Sides, by_commit
 from benchpages.analysis.usual_runner import UsualRunner, usual_runner
@@ -165,17 +165,14 @@ class _TableReader:
         row = int(levels.rows[step.new])
         before, column = seen.columns[levels.points.columns[[step.first - 1, step.last]]].tolist()
         change = self._change(int(seen.rows[row]), before, column, step.before, step.after)
-        undone = change.verdict == "regression" and is_undone(estimator.fit, estimator.reading, step)
-        later = (one.after for one in later_steps(estimator.fit, estimator.reading, step))
-        best = (min if step.after > step.before else max)([step.after, *later])
-        return replace(
-            change,
-            state="recovered" if undone else change.state,
-            back_to=best if change.verdict == "regression" and not undone and best != step.after else None,
-            confidence=step.confidence,
-            gradual=step.gradual,
-            other_runners=step.other_runners,
+        change = replace(
+            change, confidence=step.confidence, gradual=step.gradual, other_runners=step.other_runners
         )
+        if change.verdict != "regression":
+            return change
+        if is_undone(estimator.fit, estimator.reading, step):
+            return replace(change, state="recovered")
+        return replace(change, back_to=partly_undone_to(estimator.fit, estimator.reading, step))
 
     def _jump(self, jump: Jump) -> Change:
         values = self._table.points.values[jump.row, [jump.before, jump.last]].tolist()

@@ -96,16 +96,19 @@ def is_undone(fit: Fit, reading: Reading, step: Step) -> bool:
     return any(reading.heights[later] <= back for later in _later_levels(fit, step))
 
 
-def later_steps(fit: Fit, reading: Reading, step: Step) -> list[Step]:
-    """The believed steps of the same series after this one, up to a break or a change of hardware."""
+def partly_undone_to(fit: Fit, reading: Reading, step: Step) -> float | None:
+    """The value furthest back that a later, believed step led to; None if none went back at all."""
     later = _later_levels(fit, step)
     start, stop = (
         bisect_left(reading.steps, end, key=lambda one: one.new) for end in (later.start, later.stop)
     )
-    return reading.steps[start:stop]
+    values = [step.after, *(one.after for one in reading.steps[start:stop])]
+    best = min(values) if step.after > step.before else max(values)
+    return None if best == step.after else best
 
 
 def _later_levels(fit: Fit, step: Step) -> range:
+    """Those of the same series, up to a break or a change of hardware."""
     levels, stop = fit.levels, step.new + 1
     while stop < len(levels.heights) and not levels.points.opens[levels.bounds[stop]]:
         stop += 1

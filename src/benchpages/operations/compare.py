@@ -14,7 +14,7 @@ from benchpages.config.rules import machine_name
 from benchpages.errors import InputError
 from benchpages.history.build import history_of_runs
 from benchpages.history.model import History
-from benchpages.model import DEFAULT_MACHINE, CiRun, Run, RunHeader
+from benchpages.model import DEFAULT_MACHINE, CiRun, Run, RunHeader, commits_of
 from benchpages.project.acceptances import accepted_between
 from benchpages.project.histories import Place, recent_history, whole_history
 from benchpages.project.intake import IntakeOptions, read_runs
@@ -95,7 +95,7 @@ def _side(project: Project, text: str, intake: IntakeOptions) -> _Side:
         if text != "-" and project.found_checkout and project.checkout.resolve(text):
             raise InputError(f"`{text}` is both a path and a revision. Write `./{text}` or `{text}~0`.")
         runs = list(map(project.packages.run_of, read_runs([path], project.settings, intake)))
-        if len(commits := {run.commit for run in runs} - {""}) > 1:
+        if len(commits := commits_of(runs)) > 1:
             raise InputError(
                 f"{text}: holds results of {len(commits):,} commits. Give the files of one, "
                 "or push them all and compare two revisions."

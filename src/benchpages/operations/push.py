@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from benchpages.errors import InputError
-from benchpages.model import Run, Submission
+from benchpages.model import Run, Submission, commits_of
 from benchpages.project.intake import IntakeOptions, settle
 from benchpages.project.profiles import given_profiles, stored_runs_with
 from benchpages.project.project import Project
@@ -38,10 +38,11 @@ def push_results(
     if not named:
         return push_submissions(project, submissions, commit=commit, attach=attach, dry_run=dry_run)
     listed = list(submissions)
+    runs = [submission.run for submission in listed]
     # asv's folder keeps every commit's results, so there --commit says whose profile this is.
-    if commit and not (paths or attach) and len({submission.run.commit for submission in listed} - {""}) > 1:
+    if commit and not (paths or attach) and len(commits_of(runs)) > 1:
         return _push_to_stored_runs(project, named, options, commit, dry_run)
-    given = given_profiles(named, [submission.run for submission in listed])
+    given = given_profiles(named, runs)
     return push_submissions(project, listed, commit=commit, attach=attach, profiles=given, dry_run=dry_run)
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from benchpages.errors import InputError
-from benchpages.model import ProfileFile, Result, Run, Submission
+from benchpages.model import ProfileFile, Result, Run, Submission, commits_of
 from benchpages.profiles import stored
 from benchpages.profiles.costs import can_explain, explained_metric
 from benchpages.profiles.limits import UnreadableError
@@ -28,7 +28,7 @@ _NAMES_SHOWN = 3
 
 def given_profiles(flags: Iterable[tuple[str, Path]], runs: Sequence[Run]) -> Profiles:
     """Those of `--profile`. Each must be sound, and name one benchmark of the runs."""
-    if len(commits := {run.commit for run in runs} - {""}) > 1:
+    if len(commits := commits_of(runs)) > 1:
         raise InputError(
             f"--profile needs the results of one commit, and these are of {len(commits):,}. Name fewer."
         )

@@ -9,7 +9,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from benchpages.errors import InputError
-from benchpages.model import ProfileFile, Result, Run, Submission
+from benchpages.model import ProfileFile, Result, Run, Submission, commits_of
 from benchpages.readers.files import Files
 
 log = logging.getLogger(__name__)
@@ -81,7 +81,7 @@ def with_profiles(submissions: Iterable[Submission], paths: Sequence[Path]) -> I
         return
     listed, files = list(submissions), []
     finder = SubjectFinder(submission.run for submission in listed)
-    of_one_commit = len({submission.run.commit for submission in listed} - {""}) <= 1
+    of_one_commit = len(commits_of(submission.run for submission in listed)) <= 1
     for path in paths:
         try:
             if not of_one_commit or len(names := finder.of_file(path)) != 1:
